@@ -1,0 +1,41 @@
+// Makes a checkout runnable. Plain JavaScript, because it runs before anything is installed.
+import { execSync } from "node:child_process";
+import { chmodSync, rmSync, statSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
+  // Standard output stays clean, since `npm pack` prints its result there.
+  execSync("npm ci --ignore-scripts --include=dev --no-global --no-dry-run", { stdio: ["ignore", 2, 2] });
+}
+
+// Old chunks normally stay, so that a resident started from an earlier build can still load its own.
+if (process.argv.includes("--clean")) rmSync("dist", { recursive: true, force: true });
+
+const { build } = await import("esbuild");
+const shared = { bundle: true, format: "esm", outdir: "dist", logLevel: "warning" };
+const forNode = {
+  ...shared,
+  platform: "node",
+  target: "node20.19",
+  splitting: true,
+  external: ["sharp", "@photostructure/sqlite"],
+  // Bundled CommonJS libraries load Node's own modules through `require`.
+  banner: {
+    js: 'import { createRequire as __require_for } from "node:module"; const require = __require_for(import.meta.url);',
+  },
+};
+
+await Promise.all([
+  build({ ...forNode, entryPoints: ["src/main.ts"] }),
+  build({ ...forNode, outdir: "dist/stand-in", entryPoints: { "lark-cli": "src/simulator/lark-cli/main.ts" } }),
+  build({
+    ...shared,
+    outdir: "dist/demo",
+    loader: { ".html": "copy" },
+    entryPoints: ["index.html", "page.css", "page.ts"].map((name) => `src/simulator/demo/page/${name}`),
+  }),
+]);
+chmodSync("dist/stand-in/lark-cli.js", 0o755);

@@ -1,0 +1,51 @@
+import type { ModelEndpoint } from "../../config/models.ts";
+import { clip } from "../../core/text.ts";
+import type { Entry, PastTurn, Transcript } from "../../core/transcript.ts";
+import { complete } from "../../models/completion.ts";
+import { estimateTokens, tokensOf } from "./context.ts";
+
+/** Shares of the budget. The other half is left for the turn's own tool results. */
+const COMPACT_ABOVE = 0.5;
+const RECENT_KEPT = 0.2;
+const SUMMARY = 0.1;
+
+const INSTRUCTION =
+  "Write notes that let an assistant carry on the conversation below without seeing it. Keep the user's goals, " +
+  "preferences, decisions, names, numbers, file paths and unfinished work. Use the user's language. Give only the notes.";
+
+/** The oldest turns, if it is time to summarise them. History is only ever cut between turns. */
+export function turnsToSummarise(turns: PastTurn[], budget: number): PastTurn[] {
+  const sizes = turns.map((turn) => tokensOf(turn.entries));
+  let remaining = sizes.reduce((sum, size) => sum + size, 0);
+  if (remaining <= budget * COMPACT_ABOVE) return [];
+  let count = 0;
+  while (remaining > budget * RECENT_KEPT) remaining -= sizes[count++] ?? remaining;
+  return turns.slice(0, count);
+}
+
+/** Never fails: if the model will not summarise, an excerpt has to do. */
+export async function summarise(
+  endpoint: ModelEndpoint,
+  { summary, turns }: Transcript,
+  budget: number,
+  signal: AbortSignal,
+): Promise<string> {
+  const record = [summary, ...turns.flatMap((turn) => turn.entries.map(asLine))].filter(Boolean).join("\n\n");
+  const content = `${INSTRUCTION}\n\n${withinTokens(record, budget * (1 - 2 * SUMMARY))}`;
+  const reply = await complete(endpoint, { messages: [{ role: "user", content }] }, signal).catch(() => undefined);
+  signal.throwIfAborted();
+  return withinTokens(reply?.text.trim() || record, budget * SUMMARY);
+}
+
+function asLine(entry: Entry): string {
+  if (entry.role === "tool") return `Tool result: ${clip(entry.text, 500)}`;
+  if (entry.role === "user") return `User: ${entry.text}`;
+  return [
+    `Assistant: ${entry.text}`,
+    ...entry.calls.map(({ name, args }) => `(calls ${name} ${clip(args, 300)})`),
+  ].join("\n");
+}
+
+function withinTokens(text: string, tokens: number): string {
+  return clip(text, Math.floor((text.length * tokens) / Math.max(1, estimateTokens(text))));
+}

@@ -1,0 +1,36 @@
+import { type AccessLevel, ALLOW, type Verdict } from "./access.ts";
+
+export interface UrlRules {
+  access: AccessLevel;
+  /** Hosts that the settings name. `*.example.com` covers subdomains. */
+  hosts: string[];
+  /** What the user has typed in this conversation. */
+  typed: string[];
+}
+
+const WEB_ADDRESS = /(?:https?:\/\/)?[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?][!#-;=?-~]*)?/gi;
+
+/**
+ * Decides one request on the way to `requested`, which is the URL that the model gave. A model that may reach any
+ * host can carry data out in the URL, so a host must be one that the user or the settings named. Redirects go
+ * anywhere only from a URL that the user typed in full, since the model has added nothing to that.
+ */
+export function decideUrl(hop: URL, requested: URL, rules: UrlRules): Verdict {
+  const typed = rules.typed.flatMap(addressesIn);
+  const isNamed =
+    typed.some((url) => url.hostname === hop.hostname || url.href === requested.href) ||
+    rules.hosts.some((host) => (host.startsWith("*.") ? hop.hostname.endsWith(host.slice(1)) : hop.hostname === host));
+  if (isNamed || rules.access === "full") return ALLOW;
+  return { verdict: "ask", reason: `the user has not named the host ${hop.hostname}`, setting: "allow.hosts" };
+}
+
+function addressesIn(text: string): URL[] {
+  return text
+    .split(/[^!-~]+/)
+    .filter((word) => word.length <= 4096)
+    .flatMap((word) => word.split("](").flatMap((part) => part.match(WEB_ADDRESS) ?? []))
+    .flatMap((address) => [address, address.replace(/[).,;:!?'\]]+$/, "")])
+    .map((address) => (/^https?:/i.test(address) ? address : `https://${address}`))
+    .filter((address) => URL.canParse(address))
+    .map((address) => new URL(address));
+}

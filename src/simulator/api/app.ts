@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { APP, BOT_ID, newId, OWNER_ID } from "../ids.ts";
+import type { Tenant } from "../tenant.ts";
+import { type ApiReply, PlatformError, parseJson, type Route, success } from "./route.ts";
+
+const SCOPES = ["im:message.p2p_msg:readonly", "im:message:readonly", "im:message:send_as_bot", "im:resource"];
+
+export const appRoutes: Route[] = [
+  {
+    name: "token",
+    method: "POST",
+    path: /^\/oauth\/v3\/token$/,
+    kind: "public",
+    async handle({ tenant, form }): Promise<ApiReply> {
+      const fields = await form();
+      const token = mintToken(tenant, fields.get("client_id"), fields.get("client_secret"));
+      return { json: { code: 0, access_token: token, expires_in: 7200 } };
+    },
+  },
+  {
+    name: "token",
+    method: "POST",
+    path: /^\/open-apis\/auth\/v3\/tenant_access_token\/internal$/,
+    kind: "public",
+    handle({ tenant, body }): ApiReply {
+      const { app_id, app_secret } = parseJson(z.object({ app_id: z.string(), app_secret: z.string() }), body, 10003);
+      return { json: { code: 0, msg: "ok", tenant_access_token: mintToken(tenant, app_id, app_secret), expire: 7200 } };
+    },
+  },
+  {
+    name: "bot",
+    method: "GET",
+    path: /^\/open-apis\/bot\/v3\/info$/,
+    kind: "counted",
+    handle: (): ApiReply => ({
+      json: { code: 0, msg: "ok", bot: { open_id: BOT_ID, app_name: APP.name, activate_status: 2 } },
+    }),
+  },
+  {
+    name: "application",
+    method: "GET",
+    path: /^\/open-apis\/application\/v6\/applications\/[^/]+$/,
+    kind: "counted",
+    handle({ query }): ApiReply {
+      if (!query.has("lang")) throw new PlatformError(99992402, "field validation failed: lang is required");
+      return success({ app: { app_id: APP.id, creator_id: OWNER_ID, owner: { type: 2, owner_id: OWNER_ID } } });
+    },
+  },
+  {
+    name: "versions",
+    method: "GET",
+    path: /^\/open-apis\/application\/v6\/applications\/[^/]+\/app_versions$/,
+    kind: "counted",
+    handle: (): ApiReply =>
+      success({
+        items: [
+          {
+            status: 1,
+            publish_time: "1790000000",
+            event_infos: [{ event_type: "im.message.receive_v1" }],
+            scopes: SCOPES.map((scope) => ({ scope, token_types: ["tenant"] })),
+          },
+        ],
+      }),
+  },
+];
+
+function mintToken(tenant: Tenant, id: unknown, secret: unknown): string {
+  if (id !== APP.id || secret !== APP.secret) throw new PlatformError(10014, "app secret invalid");
+  const [current = newId("t-")] = tenant.tokens;
+  tenant.tokens.add(current);
+  return current;
+}

@@ -1,0 +1,13 @@
+import { randomBytes } from "node:crypto";
+
+export const APP = { id: "cli_a1b2c3d4e5f60718", secret: "simulated-app-secret", name: "Roost" };
+export const TENANT_KEY = "1a2b3c4d5e6f7a8b";
+
+// These match fixtures/events.ndjson.
+export const BOT_ID = "ou_751dab5de44156620e6b1988c07ec200";
+export const OWNER_ID = "ou_f77bf22d3bcf5d6c89fb8e7c63903b20";
+export const OWNER_CHAT = "oc_705bcf0e77bc8b6fc8e66cbf3c055e6c";
+
+export function newId(prefix: string): string {
+  return prefix + randomBytes(16).toString("hex");
+}
