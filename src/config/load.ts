@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import JSON5 from "json5";
 import type { z } from "zod";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { isSecretVariable } from "../core/secrets.ts";
@@ -30,17 +30,20 @@ export function knownSecrets(settings: Settings, env: NodeJS.ProcessEnv): (strin
 }
 
 function readConfig(file: string): Tree {
-  if (!existsSync(file)) return {};
-  const text = readText(file);
-  const errors: ParseError[] = [];
-  const config = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
-  const [first] = errors;
-  if (first) {
-    const line = text.slice(0, first.offset).split("\n").length;
-    throw new SetupError(`${file}, line ${line}: not valid JSON (${printParseErrorCode(first.error)}). Fix that line.`);
-  }
+  const text = existsSync(file) ? readText(file) : "";
+  const config = text.trim() ? parseConfig(text, file) : {};
   if (!isTree(config)) throw new SetupError(`${file} must hold one JSON object, in { }.`);
   return config;
+}
+
+/** JSON5, so that comments and a trailing comma are fine. */
+function parseConfig(text: string, file: string): unknown {
+  try {
+    return JSON5.parse(text);
+  } catch (error) {
+    const { lineNumber } = error as { lineNumber?: number };
+    throw new SetupError(`${file}, line ${lineNumber}: not valid JSON (${messageOf(error)}). Fix that line.`);
+  }
 }
 
 function readText(file: string): string {

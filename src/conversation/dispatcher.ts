@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import type { Part } from "../core/channel.ts";
 import { messageOf } from "../core/errors.ts";
@@ -56,7 +57,7 @@ export class Dispatcher {
     const row = signal.aborted ? undefined : store.inbox.next(conversation);
     if (!row) return false;
     store.inbox.setState(row.id, "running");
-    const outcome = await turn(row, signal).catch((error) => {
+    const outcome = await withOwnSignal(signal, (own) => turn(row, own)).catch((error) => {
       log.error({ message: row.message.id, err: error }, "turn crashed");
       return composer.text(`⚠️ ${say.failed(messageOf(error))}`);
     });
@@ -73,5 +74,21 @@ export class Dispatcher {
       return courier.post(to, outcome, to);
     });
     log.info({ message: message.id, outbox }, "answered");
+  }
+}
+
+/** Libraries leave listeners on the signals they are given; on the resident's own they would pile up for ever. */
+async function withOwnSignal<Result>(
+  parent: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const own = new AbortController();
+  const abort = (): void => own.abort();
+  setMaxListeners(0, own.signal);
+  parent.addEventListener("abort", abort);
+  try {
+    return await work(own.signal);
+  } finally {
+    parent.removeEventListener("abort", abort);
   }
 }

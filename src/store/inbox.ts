@@ -90,13 +90,11 @@ export class Inbox {
   }
 
   #rows(sql: string, ...values: (string | number)[]): Accepted[] {
-    return this.db
-      .all<Row>(sql, ...values)
-      .map(({ id, conversation, message, acted }) => ({
-        id,
-        conversation,
-        message: JSON.parse(message),
-        acted: acted === 1,
-      }));
+    return this.db.all<Row>(sql, ...values).map(({ id, conversation, message, acted }) => ({
+      id,
+      conversation,
+      message: JSON.parse(message),
+      acted: acted === 1,
+    }));
   }
 }
