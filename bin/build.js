@@ -5,6 +5,13 @@ import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
+// For a global install from git, npm links its temporary clone in place of the package, and then deletes the clone.
+const { _PACOTE_NO_PREPARE_: isFromGit, npm_config_global: isGlobal, npm_config_install_links: copies } = process.env;
+if (isFromGit && isGlobal && !copies) {
+  console.error("npm needs --install-links for this: npm install -g --install-links <git URL>");
+  process.exit(1);
+}
+
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
   // Standard output stays clean, since `npm pack` prints its result there.
