@@ -8,6 +8,8 @@ export interface FileRules {
   folders: string[];
   /** This conversation's attachments: the one part of Roost's state that tools may reach. */
   attachments: string;
+  /** What the owner has allowed this turn to read. */
+  approved: string[];
   secretStores: string[];
 }
 
@@ -28,12 +30,23 @@ export function decideFile(path: string, use: "read" | "write", rules: FileRules
   if (rules.access === "full") return ALLOW;
 
   const inside = rules.folders.filter((folder) => isWithin(path, folder)).map((folder) => relative(folder, path));
-  if (inside.length === 0)
-    return { verdict: "ask", reason: `${path} is outside the workspace`, setting: "allow.folders" };
-  if (use === "write" && inside.every(runsAsCode)) {
-    return { verdict: "ask", reason: `${path} can later run as code`, setting: "allow.folders" };
-  }
-  return ALLOW;
+  if (use === "write") return inside.every(runsAsCode) ? askToWrite(path, inside.length > 0) : ALLOW;
+  return inside.length > 0 || rules.approved.some((folder) => isWithin(path, folder)) ? ALLOW : askToRead(path);
+}
+
+function askToRead(path: string): Verdict {
+  const title = {
+    en: "Read this, and anything in it, outside the workspace?",
+    zh: "允许读取工作区之外的这个路径及其中的内容吗？",
+  };
+  return { verdict: "ask", title, detail: path, decider: "owner" };
+}
+
+function askToWrite(path: string, isInWorkspace: boolean): Verdict {
+  const title = isInWorkspace
+    ? { en: "Change a file that can later run as code?", zh: "允许修改这个之后可能被执行的文件吗？" }
+    : { en: "Change a file outside the workspace?", zh: "允许修改工作区之外的这个文件吗？" };
+  return { verdict: "ask", title, detail: path, decider: "owner" };
 }
 
 /** Whether `path` is `folder` or lies below it. */

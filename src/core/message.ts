@@ -1,18 +1,52 @@
-/** A message from a person, whichever way it reached Roost. */
-export interface Incoming {
+export interface Mention {
   id: string;
-  chatId: string;
-  chatType: "direct" | "group";
-  threadId?: string;
-  senderId: string;
-  fromBot: boolean;
-  sentAt: number;
-  /** What the sender wrote. Each picture stands in it as `[picture N]`. */
+  name: string;
+}
+
+/** Something attached to a message. It is downloaded only when a turn needs it. */
+export interface Resource {
+  kind: "picture" | "file" | "voice" | "video";
+  key: string;
+  /** The message through which the platform hands it out. */
+  messageId: string;
+  /** The sender's name for it. Never a path. */
+  name?: string;
+}
+
+/** What a message holds. */
+export interface Body {
+  /** Each resource stands in it as `[picture 1]`, `[file 2]` and so on, numbered by its place in `resources`. */
   text: string;
-  pictureKeys: string[];
-  mentions: { id: string; name: string }[];
+  resources: Resource[];
+  /** The text is not the sender's own: a forward, a card, a shared event. It is material, and never a command. */
+  isSecondHand?: boolean;
+  /** The event did not give the whole or the true content, so the message itself must be fetched. */
+  isIncomplete?: boolean;
   /** The platform's name for a kind of message that Roost cannot read. */
   unreadableKind?: string;
+}
+
+/** A message as the platform keeps it. */
+export interface Posted extends Body {
+  id: string;
+  chatId: string;
+  threadId?: string;
+  senderId: string;
+  senderName?: string;
+  fromBot: boolean;
+  sentAt: number;
+  mentions: Mention[];
+  /** The message that this one quotes. */
+  quotedId?: string;
+}
+
+export type ChatType = "direct" | "group";
+
+/** A message for Roost to judge, whichever way it came. */
+export interface Incoming extends Posted {
+  chatType: ChatType;
+  /** A button press stands for the command that the button holds. This is the card's message. */
+  pressedOn?: string;
 }
 
 /** Where a message goes. */
@@ -23,11 +57,11 @@ export interface Destination {
   thread?: { id: string; replyTo: string };
 }
 
-export function replyDestination({ id, chatId, threadId }: Incoming): Destination {
-  return threadId ? { id: chatId, thread: { id: threadId, replyTo: id } } : { id: chatId };
+export function replyDestination({ id, chatId, threadId, pressedOn }: Posted & Partial<Incoming>): Destination {
+  return threadId ? { id: chatId, thread: { id: threadId, replyTo: pressedOn ?? id } } : { id: chatId };
 }
 
-/** A conversation is a chat, or one thread of it. It has one history, one queue and one attachments folder. */
-export function conversationOf({ id, thread }: Destination): string {
+/** A conversation is a chat, or one thread of it. It has one queue, one attachments folder and its own sessions. */
+export function conversationOf({ id, thread }: { id: string; thread?: { id: string } }): string {
   return thread ? `${id}.${thread.id}` : id;
 }

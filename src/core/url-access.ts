@@ -21,7 +21,16 @@ export function decideUrl(hop: URL, requested: URL, rules: UrlRules): Verdict {
     typed.some((url) => url.hostname === hop.hostname || url.href === requested.href) ||
     rules.hosts.some((host) => (host.startsWith("*.") ? hop.hostname.endsWith(host.slice(1)) : hop.hostname === host));
   if (isNamed || rules.access === "full") return ALLOW;
-  return { verdict: "ask", reason: `the user has not named the host ${hop.hostname}`, setting: "allow.hosts" };
+  return {
+    verdict: "ask",
+    title: { en: "Fetch this address?", zh: "允许访问这个网址吗？" },
+    detail: hop.href,
+    decider: "admin",
+    grant: {
+      key: `host ${hop.hostname}`,
+      covers: { en: `any address on ${hop.hostname}`, zh: `${hop.hostname} 上的所有网址` },
+    },
+  };
 }
 
 function addressesIn(text: string): URL[] {

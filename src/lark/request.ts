@@ -3,11 +3,18 @@ import type { Destination } from "../core/message.ts";
 export type LarkRequest =
   | { op: "send"; to: Destination; type: string; content: string; key: string }
   | { op: "upload"; kind: "image" | "file"; file: string; fields: Record<string, string> }
-  /** Resolves to the picture's bytes. */
-  | { op: "download"; messageId: string; key: string }
+  /** Resolves to the bytes. */
+  | { op: "download"; messageId: string; key: string; type: "image" | "file" }
   /** Resolves to the bot's open_id. */
   | { op: "bot-id" }
-  | { op: "get"; path: string; params: Record<string, string> };
+  /** Any other JSON call. `path` is what follows `/open-apis`. */
+  | {
+      op: "api";
+      method: "GET" | "POST" | "PUT" | "PATCH";
+      path: string;
+      query?: Record<string, string>;
+      body?: object;
+    };
 
 /** The one way out to Feishu. Resolves to the reply's `data`, or rejects with a `CallError`. */
 export type LarkCall = (request: LarkRequest, signal?: AbortSignal) => Promise<unknown>;

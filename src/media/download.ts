@@ -12,8 +12,8 @@ export interface DownloadRules {
   timeoutMs: number;
   /** Origins that may be private addresses: the configured model endpoints. */
   trustedOrigins: string[];
-  /** Called before each request, redirects included. Throws to refuse it. */
-  check?(url: URL): void;
+  /** Called before each request, redirects included. Rejects to refuse it. Its wait does not count as download time. */
+  check?(url: URL): Promise<void>;
 }
 
 export interface Download {
@@ -23,49 +23,50 @@ export interface Download {
 }
 
 export async function download(start: URL, rules: DownloadRules, cancel: AbortSignal): Promise<Download> {
-  const timeout = AbortSignal.timeout(rules.timeoutMs);
-  const signal = AbortSignal.any([cancel, timeout]);
-  try {
-    let url = start;
-    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await get(url, rules, signal);
-      const { statusCode = 0, headers } = response;
-      if (statusCode === 200)
-        return { url, bytes: await readAtMost(response, rules.maxBytes), disposition: headers["content-disposition"] };
-      response.destroy();
-      if (statusCode < 300 || statusCode >= 400 || !headers.location)
-        throw new Error(`${url.host} answered HTTP ${statusCode}`);
-      url = new URL(headers.location, url);
-    }
-    throw new Error(`more than ${MAX_REDIRECTS} redirects`);
-  } catch (error) {
-    throw timeout.aborted ? new Error(`the download took longer than ${rules.timeoutMs / 1000} s`) : error;
+  let url = start;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    refuseOutright(url, rules);
+    await rules.check?.(url);
+    const timeout = AbortSignal.timeout(rules.timeoutMs);
+    const result = await fetchOnce(url, rules, AbortSignal.any([cancel, timeout])).catch((error) => {
+      throw timeout.aborted ? new Error(`the download took longer than ${rules.timeoutMs / 1000} s`) : error;
+    });
+    if (!(result instanceof URL)) return result;
+    url = result;
   }
+  throw new Error(`more than ${MAX_REDIRECTS} redirects`);
 }
 
 export function isPublicAddress(address: string): boolean {
   return ipaddr.process(address).range() === "unicast";
 }
 
-async function get(url: URL, rules: DownloadRules, signal: AbortSignal): Promise<IncomingMessage> {
+function refuseOutright(url: URL, { trustedOrigins }: DownloadRules): void {
   if (url.protocol !== "http:" && url.protocol !== "https:")
     throw new Error("only http and https URLs can be downloaded");
-  const isTrusted = rules.trustedOrigins.includes(url.origin);
   // Node connects to a literal address without a look-up.
   const literal = url.hostname.replace(/^\[|\]$/g, "");
-  if (!isTrusted && ipaddr.isValid(literal) && !isPublicAddress(literal)) throw privateAddress(url.hostname);
-  rules.check?.(url);
+  if (!trustedOrigins.includes(url.origin) && ipaddr.isValid(literal) && !isPublicAddress(literal))
+    throw privateAddress(url.hostname);
+}
 
+/** Resolves to the file, or to where the server redirects. */
+async function fetchOnce(url: URL, rules: DownloadRules, signal: AbortSignal): Promise<Download | URL> {
   const request = (url.protocol === "https:" ? https : http).get(url, {
     signal,
     agent: false,
-    lookup: isTrusted ? undefined : publicLookup,
+    lookup: rules.trustedOrigins.includes(url.origin) ? undefined : publicLookup,
     headers: { "user-agent": "Roost" },
   });
   // Later failures also destroy the response, and surface when it is read.
   request.on("error", () => undefined);
-  const [response] = await once(request, "response");
-  return response;
+  const [response] = (await once(request, "response")) as [IncomingMessage];
+  const { statusCode = 0, headers } = response;
+  if (statusCode === 200)
+    return { url, bytes: await readAtMost(response, rules.maxBytes), disposition: headers["content-disposition"] };
+  response.destroy();
+  if (statusCode >= 300 && statusCode < 400 && headers.location) return new URL(headers.location, url);
+  throw new Error(`${url.host} answered HTTP ${statusCode}`);
 }
 
 /** Checks the very addresses that the socket will use, so a name cannot resolve differently a second time. */

@@ -14,10 +14,11 @@ export const downloadTool: Tool = defineTool({
   description: "Download a URL of up to 30 MB, and return the path of the saved file.",
   risk: "create",
   schema: z.object({ url: z.url() }),
-  async run(args, { urls, modelOrigins, files, signal }): Promise<string> {
+  async run(args, context): Promise<string> {
+    const { urls, modelOrigins, files, signal } = context;
     const requested = new URL(args.url);
-    const check = (hop: URL): void => {
-      if (!modelOrigins.includes(hop.origin)) enforce(decideUrl(hop, requested, urls));
+    const check = async (hop: URL): Promise<void> => {
+      if (!modelOrigins.includes(hop.origin)) await enforce(decideUrl(hop, requested, urls), context);
     };
     const result = await download(requested, { ...LIMITS, trustedOrigins: modelOrigins, check }, signal);
     // A folder of its own lets the file keep its name.

@@ -17,7 +17,7 @@ export const drawTool: Tool = defineTool({
   async run({ prompt, size, reference: referencePath }, context): Promise<string> {
     if (!context.imageModel) throw new Error("No image model is set. The owner can set one with ROOST_IMAGE_MODEL.");
     const reference = referencePath
-      ? await readRegularFile(permittedPath(referencePath, "read", context), MAX_PICTURE_BYTES)
+      ? await readRegularFile(await permittedPath(referencePath, "read", context), MAX_PICTURE_BYTES)
       : undefined;
     const picture = await paint(context.imageModel, { prompt, size, reference }, context.signal);
     const path = await savePicture(context.files.attachments, "drawn", picture);

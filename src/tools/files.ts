@@ -21,7 +21,7 @@ const read = defineTool({
     column: positive.optional().describe("First character of the first line, for very long lines"),
   }),
   async run(args, context): Promise<string> {
-    const lines = linesOf(await readTextFile(permittedPath(args.path, "read", context)));
+    const lines = linesOf(await readTextFile(await permittedPath(args.path, "read", context)));
     const first = Math.floor(args.offset || 1);
     if (first > lines.length) throw new Error(`the file has only ${lines.length} lines`);
     const skipped = (args.column ?? 1) - 1;
@@ -47,7 +47,7 @@ const write = defineTool({
   risk: "write",
   schema: z.object({ path, content: z.string() }),
   async run(args, context): Promise<string> {
-    const file = permittedPath(args.path, "write", context);
+    const file = await permittedPath(args.path, "write", context, args.content);
     const existing = await stat(file).catch(() => undefined);
     if (existing && !existing.isFile()) throw new Error(`${args.path} is not a regular file`);
     await mkdir(dirname(file), { recursive: true });
@@ -62,7 +62,8 @@ const edit = defineTool({
   risk: "write",
   schema: z.object({ path, old_text: z.string().min(1), new_text: z.string() }),
   async run(args, context): Promise<string> {
-    const file = permittedPath(args.path, "write", context);
+    const change = `${args.old_text.replace(/^/gm, "- ")}\n${args.new_text.replace(/^/gm, "+ ")}`;
+    const file = await permittedPath(args.path, "write", context, change);
     const text = await readTextFile(file);
     // `read` shows every line end as \n, whatever the file has.
     const passage = new RegExp(args.old_text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\r?\n/g, "\\r?\\n"), "g");
@@ -83,7 +84,7 @@ const ls = defineTool({
   risk: "read",
   schema: z.object({ path: z.string().default(".") }),
   async run(args, context): Promise<string> {
-    const entries = await readdir(permittedPath(args.path, "read", context), { withFileTypes: true });
+    const entries = await readdir(await permittedPath(args.path, "read", context), { withFileTypes: true });
     return entries
       .map((entry) => entry.name + (entry.isDirectory() ? "/" : ""))
       .sort()

@@ -58,7 +58,7 @@ const grep = defineTool({
 export const searchTools: Tool[] = [grep, find];
 
 async function* matchingFiles(path: string, glob: string, context: ToolContext): AsyncGenerator<string> {
-  const root = permittedPath(path, "read", context);
+  const root = await permittedPath(path, "read", context);
   if ((await stat(root)).isFile()) return yield root;
   const matches = picomatch(glob, { dot: true });
   const isReadable = (child: string): boolean => decideFile(child, "read", context.files).verdict === "allow";

@@ -20,7 +20,7 @@ const sendText = defineTool({
   risk: "send",
   schema: z.object({ text: z.string().trim().min(1), target }),
   run: async (args, context): Promise<string> =>
-    context.sender.sendText(args.text, permittedTarget(args.target, context)),
+    context.sender.sendText(args.text, await permittedTarget(args.target, context, args.text)),
 });
 
 const sendImage = defineTool({
@@ -29,9 +29,9 @@ const sendImage = defineTool({
   risk: "send",
   schema: z.object({ path: z.string().min(1), target }),
   async run(args, context): Promise<string> {
-    const to = permittedTarget(args.target, context);
-    const path = permittedPath(args.path, "read", context);
-    return context.sender.sendFile(await asImage(path, await readRegularFile(path, MAX_PICTURE_BYTES)), to);
+    const path = await permittedPath(args.path, "read", context);
+    const picture = await asImage(path, await readRegularFile(path, MAX_PICTURE_BYTES));
+    return context.sender.sendFile(picture, await permittedTarget(args.target, context, path));
   },
 });
 
@@ -41,9 +41,10 @@ const sendFile = defineTool({
   risk: "send",
   schema: z.object({ path: z.string().min(1), target }),
   async run(args, context): Promise<string> {
-    const to = permittedTarget(args.target, context);
-    const bytes = await readRegularFile(permittedPath(args.path, "read", context), MAX_FILE_BYTES);
+    const path = await permittedPath(args.path, "read", context);
+    const bytes = await readRegularFile(path, MAX_FILE_BYTES);
     if (bytes.length === 0) throw new Error("Feishu does not accept an empty file");
+    const to = await permittedTarget(args.target, context, path);
     return context.sender.sendFile({ kind: "file", name: basename(args.path), bytes }, to);
   },
 });
@@ -55,7 +56,11 @@ export async function asImage(path: string, original: Buffer): Promise<Attachmen
   return { kind: "image", name: `${parse(path).name}.${format}`, bytes };
 }
 
-function permittedTarget(id: string | undefined, { targets, files }: ToolContext): string | undefined {
-  if (id) enforce(decideTarget(id, targets, files.access));
+async function permittedTarget(
+  id: string | undefined,
+  context: ToolContext,
+  content: string,
+): Promise<string | undefined> {
+  if (id) await enforce(decideTarget(id, context.targets, context.files.access), context, content);
   return id || undefined;
 }

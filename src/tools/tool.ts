@@ -2,8 +2,10 @@ import type { z } from "zod";
 import { realPath } from "../config/folders.ts";
 import type { ImageEndpoint } from "../config/models.ts";
 import { userPath } from "../config/profile.ts";
-import type { Verdict } from "../core/access.ts";
+import type { Person, Verdict } from "../core/access.ts";
+import type { Asker } from "../core/ask.ts";
 import { decideFile, type FileRules } from "../core/file-access.ts";
+import type { ChatType } from "../core/message.ts";
 import type { ToolSpec } from "../core/tool.ts";
 import type { UrlRules } from "../core/url-access.ts";
 
@@ -24,6 +26,8 @@ export interface Sender {
 
 /** What one turn's tools may touch. */
 export interface ToolContext {
+  starter: Person;
+  chat: { id: string; type: ChatType };
   workspace: string;
   files: FileRules;
   urls: UrlRules;
@@ -32,6 +36,7 @@ export interface ToolContext {
   modelOrigins: string[];
   imageModel?: ImageEndpoint;
   sender: Sender;
+  asker: Asker;
   signal: AbortSignal;
   /** Must be called before the first side effect, so that a crash is never followed by a silent repeat. */
   willAct(): void;
@@ -39,6 +44,8 @@ export interface ToolContext {
 
 export interface Tool<Schema extends z.ZodType = z.ZodType> extends ToolSpec {
   schema: Schema;
+  /** Unset: the tool is offered in every turn whose access level allows its risk. */
+  isOffered?(context: ToolContext): boolean;
   /** Resolves to the text that the model reads. A rejection's message goes to the model too. */
   run(args: z.output<Schema>, context: ToolContext): Promise<string>;
 }
@@ -47,19 +54,34 @@ export function defineTool<Schema extends z.ZodType>(tool: Tool<Schema>): Tool {
   return tool;
 }
 
-/** Every guard's verdict passes through here. There is no way yet to ask, so what would ask is refused. */
-export function enforce(decision: Verdict): void {
+/** Every guard's verdict passes through here. `content` is what will be written or sent, for the person who is asked. */
+export async function enforce(
+  decision: Verdict,
+  { asker }: Pick<ToolContext, "asker">,
+  content?: string,
+): Promise<void> {
+  if (decision.verdict === "allow") return;
   if (decision.verdict === "refuse") throw new Error(`Refused: ${decision.reason}.`);
-  if (decision.verdict === "ask") {
-    throw new Error(
-      `Refused: ${decision.reason}. The owner can allow it with "${decision.setting}" in Roost's config.json.`,
-    );
-  }
+  const detail = content === undefined ? decision.detail : `${decision.detail}\n\n${content}`;
+  const answer = await asker.approve({ ...decision, detail });
+  if (answer === "allowed") return;
+  const why = answer === "denied" ? "it was denied" : "nobody answered";
+  throw new Error(`Refused: this needs approval, and ${why}. Do not try to reach the same end another way.`);
 }
 
-/** The real path behind one that the model gave, if the turn may use it that way. */
-export function permittedPath(path: string, use: "read" | "write", { workspace, files }: ToolContext): string {
-  const real = realPath(userPath(path, workspace));
-  enforce(decideFile(real, use, files));
+/** The real path behind one that the model gave, once the turn may use it that way. */
+export async function permittedPath(
+  path: string,
+  use: "read" | "write",
+  context: Pick<ToolContext, "workspace" | "files" | "asker">,
+  content?: string,
+): Promise<string> {
+  const real = realPath(userPath(path, context.workspace));
+  const decision = decideFile(real, use, context.files);
+  await enforce(decision, context, content);
+  if (decision.verdict === "allow") return real;
+  // The wait may have been long, and the approval is for the path that was shown.
+  if (realPath(real) !== real) throw new Error(`Refused: ${real} has become a link.`);
+  if (use === "read") context.files.approved.push(real);
   return real;
 }

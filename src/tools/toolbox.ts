@@ -3,6 +3,7 @@ import { messageOf } from "../core/errors.ts";
 import type { Mask } from "../core/secrets.ts";
 import { clip } from "../core/text.ts";
 import type { Toolbox, ToolResult } from "../core/tool.ts";
+import { askTool } from "./ask.ts";
 import { downloadTool } from "./download.ts";
 import { drawTool } from "./draw.ts";
 import { fileTools } from "./files.ts";
@@ -12,10 +13,13 @@ import type { Tool, ToolContext } from "./tool.ts";
 
 const MAX_OUTPUT_LENGTH = 20_000;
 
-export const TOOLS: Tool[] = [...fileTools, ...searchTools, ...sendTools, downloadTool, drawTool];
+/** The tools that need nothing but their turn's context. */
+export const TOOLS: Tool[] = [...fileTools, ...searchTools, ...sendTools, downloadTool, drawTool, askTool];
 
-export function openToolbox(context: ToolContext, mask: Mask): Toolbox {
-  const tools = TOOLS.filter(({ risk }) => risk !== "write" || context.files.access !== "read-only");
+export function openToolbox(all: Tool[], context: ToolContext, mask: Mask): Toolbox {
+  const tools = all.filter(
+    (tool) => tool.isOffered?.(context) ?? (tool.risk !== "write" || context.files.access !== "read-only"),
+  );
 
   async function run(name: string, args: unknown): Promise<string> {
     context.signal.throwIfAborted();

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs } from "../../core/backoff.ts";
 import type { Log } from "../../core/log.ts";
 import type { Incoming } from "../../core/message.ts";
+import { readJsonLines } from "../../processes/json-lines.ts";
 import { MESSAGE_EVENT, messageEvent } from "./event-line.ts";
 import { readFailure, toCallError } from "./failure.ts";
-import { readJsonLines } from "./json-lines.ts";
 import type { LarkCli, Streaming } from "./program.ts";
 
 const RESTART = { firstMs: 200, maxMs: 30_000 };

@@ -7,7 +7,7 @@ const MAX_LINE_LENGTH = 8 * 1024 * 1024;
 /** The line splitter underneath ndjson. */
 type Splitter = Transform & { overflow: boolean; mapper(line: string): unknown };
 
-/** Reads without pause, since lark-cli drops events when its reader is slow. No line can end the reading. */
+/** Reads without pause, since a writer such as lark-cli drops lines when its reader is slow. No line can end the reading. */
 export function readJsonLines(
   source: Readable,
   onValue: (value: unknown) => void,

@@ -1,0 +1,25 @@
+import type { Role } from "./access.ts";
+import type { Words } from "./words.ts";
+
+export interface Approval {
+  /** The question, such as "Run this command?". */
+  title: Words;
+  /** Exactly what will happen. It is shown literally. */
+  detail: string;
+  /** The lowest role that may decide. */
+  decider: Exclude<Role, "member">;
+  /** Offers to allow, for the rest of the session, every request of this person that has the same `key`. */
+  grant?: { key: string; covers: Words };
+}
+
+export interface Question {
+  text: string;
+  options: string[];
+}
+
+/** The one way in which a turn waits for a person. A request ends with its turn, or with `signal`. */
+export interface Asker {
+  approve(approval: Approval, signal?: AbortSignal): Promise<"allowed" | "denied" | "unanswered">;
+  /** Asks whoever started the turn. Resolves to nothing if they do not answer. */
+  ask(question: Question, signal?: AbortSignal): Promise<string | undefined>;
+}
