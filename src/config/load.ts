@@ -3,7 +3,8 @@ import JSON5 from "json5";
 import type { z } from "zod";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { isSecretVariable } from "../core/secrets.ts";
-import { type DeclaredSetting, declaredSettings, type Settings, settingsSchema, valueAt } from "./settings.ts";
+import { complaint, type DeclaredSetting, declaredSettings, isTree, valueAt, withValue } from "./setting-tree.ts";
+import { type Settings, settingsSchema } from "./settings.ts";
 
 type Tree = Record<string, unknown>;
 
@@ -54,17 +55,6 @@ function readText(file: string): string {
   }
 }
 
-function withValue(tree: Tree, [name = "", ...rest]: string[], value: unknown): Tree {
-  if (rest.length === 0) return { ...tree, [name]: value };
-  const branch = tree[name] ?? {};
-  return isTree(branch) ? { ...tree, [name]: withValue(branch, rest, value) } : tree;
-}
-
-function isTree(value: unknown): value is Tree {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** Never quotes the value, which may be a secret. */
 function explain(issue: z.core.$ZodIssue, file: string, fromEnv: DeclaredSetting[]): string {
   const name = issue.path.join(".");
   if (issue.code === "unrecognized_keys") {
@@ -72,7 +62,6 @@ function explain(issue: z.core.$ZodIssue, file: string, fromEnv: DeclaredSetting
     const known = new Set(siblings.map(({ path }) => path[issue.path.length]));
     return `${file}: unknown setting "${[...issue.path, issue.keys[0]].join(".")}". Use one of: ${[...known].join(", ")}`;
   }
-  const source = fromEnv.find(({ path }) => path.join(".") === name)?.env ?? `${file}: "${name}"`;
-  if (issue.code === "invalid_value") return `${source} must be one of: ${issue.values.join(", ")}`;
-  return issue.message.startsWith("must") ? `${source} ${issue.message}` : `${source} is wrong: ${issue.message}`;
+  const source = fromEnv.find(({ key }) => key === name)?.env ?? `${file}: "${name}"`;
+  return `${source} ${complaint(issue)}`;
 }

@@ -17,6 +17,7 @@ export interface Models {
   chat: ModelEndpoint;
   vision?: ModelEndpoint;
   image?: ImageEndpoint;
+  speech?: ModelEndpoint;
 }
 
 export function resolveModels(settings: Settings): Models {
@@ -31,6 +32,7 @@ export function resolveModels(settings: Settings): Models {
   return {
     chat,
     vision: beside(chat, "vision", settings.vision),
+    speech: beside(chat, "speech", settings.speech),
     image: image && { ...image, api: settings.image.api ?? (isSiliconFlow ? "siliconflow" : "openai") },
   };
 }

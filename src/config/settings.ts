@@ -1,68 +1,170 @@
 import { validate as isCronExpression } from "node-cron";
 import { z } from "zod";
-import { ACCESS_LEVELS } from "../core/access.ts";
+import {
+  amount,
+  count,
+  domain,
+  endpoint,
+  flag,
+  group,
+  host,
+  key,
+  level,
+  list,
+  params,
+  positive,
+  setting,
+  text,
+} from "./setting-kinds.ts";
 
-export interface SettingInfo {
-  about: string;
-  env?: string;
-  secret?: true;
-}
-
-/** Reading the environment, error messages, masking and docs/settings.md all derive from this. */
-export const settingInfo = z.registry<SettingInfo>();
-
-function setting<Schema extends z.ZodType>(
-  schema: Schema,
-  about: string,
-  more: Omit<SettingInfo, "about"> = {},
-): Schema {
-  settingInfo.add(schema, { about, ...more });
-  return schema;
-}
-
-function group<Shape extends z.ZodRawShape>(shape: Shape): z.ZodPrefault<z.ZodObject<Shape, z.core.$strict>> {
-  const schema = z.strictObject(shape);
-  return schema.prefault({} as z.input<typeof schema>);
-}
-
-const text = z.string().trim().min(1, "must not be empty");
-const key = text.regex(/^[!-~]+$/, "must be the key alone, with no spaces or non-ASCII characters");
-const amount = z
-  .union([z.number(), z.string().trim().min(1).transform(Number)], "must be a number")
-  .pipe(z.number("must be a number").min(0, "must not be negative"));
-const count = amount.pipe(z.int("must be a whole number").min(1, "must be at least 1"));
-const flag = z.union([z.boolean(), z.stringbool()], "must be true or false");
-const endpoint = z
-  .url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" })
-  // People paste the whole route from a provider's example.
-  .transform((url) => url.replace(/(\/chat\/completions|\/images\/generations)?\/*$/, ""));
-const params = z.record(z.string(), z.json());
-const host = text
-  .toLowerCase()
-  .regex(/^(\*\.)?[a-z\d.-]+$/, "must be a host name such as example.com or *.example.com");
+const allowsMore = (value: unknown): boolean => value !== "read-only";
 
 export const settingsSchema = z.strictObject({
   agent: setting(z.enum(["builtin"]).default("builtin"), "The agent that does the work", { env: "ROOST_AGENT" }),
   owner: setting(
     text.regex(/^ou_\w+$/, "must be an open_id, which starts with ou_").optional(),
-    "The one person who is answered. Unset: the app's owner",
+    "The owner's open_id. Unset: the app's owner",
     { env: "ROOST_OWNER" },
   ),
-  access: setting(z.enum(ACCESS_LEVELS).default("workspace"), "`read-only`, `workspace` or `full`", {
-    env: "ROOST_ACCESS",
+  access: setting(
+    level.default("workspace"),
+    "What the owner's and admins' turns may do: `read-only`, `workspace` or `full`",
+    {
+      env: "ROOST_ACCESS",
+      inChat: "per-chat",
+      widens: allowsMore,
+    },
+  ),
+  memberAccess: setting(level.default("read-only"), "The same for invited members, never above `access`", {
+    inChat: "per-chat",
+    widens: allowsMore,
   }),
+  maxAccess: setting(level.optional(), "The highest level that can be chosen in a chat. Unset: `access` as configured"),
   workspace: setting(text.optional(), "The agent's working folder. Unset: `~/roost-workspace/<profile>`", {
     env: "ROOST_WORKSPACE",
   }),
   language: setting(z.enum(["zh", "en"]).optional(), "`zh` or `en`. Unset: `zh` on Feishu, `en` on Lark", {
     env: "FEISHU_LANGUAGE",
+    inChat: "per-chat",
   }),
-  concurrency: setting(count.default(50), "How many conversations may have a turn running at once"),
+  concurrency: setting(count.default(50), "How many turns may run at once", { inChat: "global" }),
+  midRun: setting(
+    z.enum(["queue", "steer"]).default("queue"),
+    "A message sent during its sender's turn waits (`queue`) or joins it (`steer`)",
+    { inChat: "per-chat" },
+  ),
+  timeoutMinutes: setting(amount.default(15), "A turn that is silent this long is cancelled; 0 is never", {
+    inChat: "per-chat",
+  }),
+  approvalMinutes: setting(positive.default(30), "How long an approval or a question waits"),
+  quoteLength: setting(count.default(8000), "Characters of a quoted message that go into the prompt", {
+    inChat: "per-chat",
+  }),
   drainSeconds: setting(amount.default(20), "How long a stopping resident lets its work finish"),
+  reply: group({
+    streaming: setting(flag.default(true), "Stream into a card. Off: a reaction, then one message", {
+      env: "FEISHU_STREAMING_REPLY",
+      inChat: "per-chat",
+    }),
+    emoji: setting(
+      text.regex(/^\w+$/, "must be an emoji's name, such as OnIt").default("Get"),
+      "The reaction's `emoji_type`",
+      {
+        inChat: "per-chat",
+      },
+    ),
+    cadenceMs: setting(
+      count.pipe(z.number().min(200, "must be at least 200")).default(400),
+      "The first interval between card updates; it grows to ten times this",
+      { inChat: "per-chat" },
+    ),
+    process: setting(
+      z.enum(["off", "brief", "detailed"]).default("brief"),
+      "Tool activity: `off`, `brief` or `detailed`",
+      {
+        inChat: "per-chat",
+      },
+    ),
+    processIn: setting(
+      z.enum(["card", "message"]).default("card"),
+      "Shown in the `card`, or in a `message` of its own",
+      {
+        inChat: "per-chat",
+      },
+    ),
+    ringAfterSeconds: setting(
+      amount.default(60),
+      "A streamed turn this long ends with a new message, so that the phone rings",
+      {
+        inChat: "per-chat",
+      },
+    ),
+  }),
+  groups: group({
+    policy: setting(
+      z.enum(["mention", "open"]).default("mention"),
+      "Answer on a `mention`, or every message (`open`)",
+      {
+        env: "FEISHU_GROUP_POLICY",
+        inChat: "per-chat",
+        widens: (value): boolean => value === "open",
+      },
+    ),
+    keywords: setting(list.default([]), "Words that count as a mention; as text, separated by commas", {
+      env: "FEISHU_GROUP_KEYWORDS",
+      inChat: "per-chat",
+      widens: (value): boolean => String(value) !== "",
+    }),
+    alsoOnReply: setting(
+      flag.default(false),
+      "A reply to the bot, or in a topic where it has spoken, counts as a mention",
+      {
+        env: "FEISHU_GROUP_ALSO_ON_REPLY",
+        inChat: "per-chat",
+        widens: Boolean,
+      },
+    ),
+    bots: setting(flag.default(false), "Answer invited bots that mention Roost", {
+      inChat: "per-chat",
+      widens: Boolean,
+    }),
+    botTurns: setting(
+      count.pipe(z.number().max(20, "must be at most 20")).default(5),
+      "Messages from bots that are taken before a person must speak",
+    ),
+  }),
+  catchUp: group({
+    maxAgeHours: setting(positive.default(12), "An older message is not acted on, and its sender is told"),
+    dailyCalls: setting(amount.default(200), "Calls a day for finding what was sent during gaps"),
+  }),
+  limits: group({
+    queue: setting(count.default(20_000), "Unfinished messages in all; more are refused"),
+    perSender: setting(count.default(500), "Unfinished messages from one person other than the owner"),
+    monthlyCalls: setting(
+      count.optional(),
+      "Roost's share of the tenant's API quota. As it runs low, Roost streams less",
+      {
+        inChat: "global",
+      },
+    ),
+  }),
+  api: setting(
+    z.enum(["lark-cli", "https"]).optional(),
+    "How calls go out: `lark-cli` or `https`. Unset: `https` if `app.secret` is set",
+  ),
+  app: group({
+    id: setting(text.optional(), "The app's id. Unset: that of lark-cli's profile", { env: "FEISHU_APP_ID" }),
+    secret: setting(key.optional(), "Its secret, for `https`", { env: "FEISHU_APP_SECRET", secret: true }),
+    domain: setting(domain.optional(), "`feishu`, `lark` or a base URL. Unset: as in lark-cli's profile", {
+      env: "FEISHU_DOMAIN",
+    }),
+  }),
   lark: group({
     cli: setting(text.default("lark-cli"), "The lark-cli executable, as a path or a name on PATH", { env: "LARK_CLI" }),
     profile: setting(text.optional(), "The lark-cli profile. Unset: its current one", { env: "ROOST_LARK_PROFILE" }),
     timeoutSeconds: setting(count.default(20), "How long one call may take; uploads and downloads get ten times this"),
+    reconnectSeconds: setting(positive.default(45), "A connection that is down this long is built anew"),
+    probeMinutes: setting(amount.default(15), "How often Feishu is asked how many connections the app has; 0 is never"),
   }),
   model: group({
     name: setting(text.optional(), "The chat model. Required", { env: "ROOST_MODEL" }),
@@ -99,10 +201,16 @@ export const settingsSchema = z.strictObject({
       "`openai` or `siliconflow`. Unset: chosen by the endpoint's host",
     ),
   }),
+  speech: group({
+    name: setting(text.optional(), "The model that transcribes voice messages", { env: "ROOST_SPEECH_MODEL" }),
+    baseUrl: setting(endpoint.optional(), "Its endpoint. Unset: the chat model's"),
+    apiKey: setting(key.optional(), "Its key. Unset: the chat model's, if they share a server", { secret: true }),
+    params: setting(params.default({}), "Extra request fields"),
+  }),
   allow: group({
     targets: setting(
       z.array(text.regex(/^o[uc]_\w+$/, "must start with ou_ or oc_")).default([]),
-      "Other people (`ou_`) and chats (`oc_`) that the agent may send to",
+      "Other people (`ou_`) and chats (`oc_`) that the agent may send to unasked",
     ),
     hosts: setting(z.array(host).default([]), "Hosts that the agent may download from unasked"),
     folders: setting(z.array(text).default([]), "Other folders that the agent may use like the workspace"),
@@ -120,19 +228,3 @@ export const settingsSchema = z.strictObject({
 });
 
 export type Settings = z.output<typeof settingsSchema>;
-
-export interface DeclaredSetting extends SettingInfo {
-  path: string[];
-}
-
-export function declaredSettings(object: z.ZodObject = settingsSchema, parent: string[] = []): DeclaredSetting[] {
-  return Object.entries(object.shape).flatMap(([name, schema]) => {
-    const path = [...parent, name];
-    const info = settingInfo.get(schema);
-    return info ? [{ ...info, path }] : declaredSettings(schema.unwrap(), path);
-  });
-}
-
-export function valueAt(settings: unknown, path: string[]): unknown {
-  return path.reduce((value, name) => (value as Record<string, unknown> | undefined)?.[name], settings);
-}

@@ -22,16 +22,16 @@ export interface PastTurn {
   entries: Entry[];
 }
 
-/** What the agent remembers of a conversation: a summary, then the turns since. */
+/** What the agent remembers of a session: a summary, then the turns since. */
 export interface Transcript {
   summary: string;
   turns: PastTurn[];
 }
 
 export interface History {
-  load(conversation: string): Transcript;
+  load(session: string): Transcript;
   /** Adds the turn, or replaces what was saved of it before. */
-  saveTurn(conversation: string, turn: PastTurn): void;
+  saveTurn(session: string, turn: PastTurn): void;
   /** From now on, `summary` stands in for the earlier summary and the `covered` turns. */
-  saveSummary(conversation: string, summary: string, covered: number[]): void;
+  saveSummary(session: string, summary: string, covered: number[]): void;
 }

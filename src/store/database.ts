@@ -2,33 +2,42 @@ import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } f
 import { messageOf, SetupError } from "../core/errors.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
-type Value = string | number | null;
+export type Value = string | number | null;
+
+const DAMAGED = "It is damaged, and has been left as it is. Restore it from a backup, or move it away to start afresh";
+const DISK = "Free some space or check the disk, then start Roost again; nothing that was stored is lost";
+/** By SQLite's primary result code. */
+const REMEDIES: Record<number, string> = { 8: DISK, 10: DISK, 11: DAMAGED, 13: DISK, 14: DISK, 26: DAMAGED };
+
+export interface DatabaseOptions {
+  migrations?: string[];
+  /** Hears of a full disk or a damaged file, even where the caller swallows the error. */
+  onFault?(fault: SetupError): void;
+}
 
 export class Database {
   readonly #sqlite: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
+  readonly #onFault: DatabaseOptions["onFault"];
 
-  constructor(path: string, migrations: string[] = MIGRATIONS) {
-    try {
-      this.#sqlite = new DatabaseSync(path, { timeout: 5000 });
-      // FULL, because an accepted message must outlive a power cut too.
-      this.#sqlite.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
-      this.#migrate(path, migrations);
-    } catch (error) {
-      if (error instanceof SetupError) throw error;
-      throw new SetupError(
-        `Cannot open ${path}: ${messageOf(error)}. Check the disk, or move the file away to start afresh.`,
-      );
-    }
+  constructor(
+    private readonly path: string,
+    { migrations = MIGRATIONS, onFault }: DatabaseOptions = {},
+  ) {
+    this.#sqlite = this.#guarded(() => new DatabaseSync(path, { timeout: 5000 }));
+    // FULL, because an accepted message must outlive a power cut too.
+    this.#exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    this.#migrate(migrations);
+    this.#onFault = onFault;
   }
 
   /** Returns the number of rows changed. */
   run(sql: string, ...values: Value[]): number {
-    return Number(this.#prepared(sql).run(...values).changes);
+    return this.#guarded(() => Number(this.#prepared(sql).run(...values).changes));
   }
 
   all<Row>(sql: string, ...values: Value[]): Row[] {
-    return this.#prepared(sql).all(...values);
+    return this.#guarded(() => this.#prepared(sql).all(...values));
   }
 
   get<Row>(sql: string, ...values: Value[]): Row | undefined {
@@ -40,16 +49,23 @@ export class Database {
     return this.all<Record<string, Cell>>(sql, ...values).map((row) => Object.values(row)[0] as Cell);
   }
 
+  /** `rows` is what follows FROM. */
+  count(rows: string, ...values: Value[]): number {
+    return this.column<number>(`SELECT count(*) FROM ${rows}`, ...values)[0] ?? 0;
+  }
+
   /** All of `work` is stored, or none. Transactions may nest. */
   transaction<Result>(work: () => Result): Result {
-    this.#sqlite.exec("SAVEPOINT work");
+    const isInner = this.#sqlite.isTransaction;
+    // IMMEDIATE, so that a write by another process makes this one wait and not fail.
+    this.run(isInner ? "SAVEPOINT work" : "BEGIN IMMEDIATE");
     try {
       const result = work();
-      this.#sqlite.exec("RELEASE work");
+      this.run(isInner ? "RELEASE work" : "COMMIT");
       return result;
     } catch (error) {
       // After some errors, such as a full disk, SQLite has already rolled back.
-      if (this.#sqlite.isTransaction) this.#sqlite.exec("ROLLBACK TO work; RELEASE work");
+      if (this.#sqlite.isTransaction) this.#exec(isInner ? "ROLLBACK TO work; RELEASE work" : "ROLLBACK");
       throw error;
     }
   }
@@ -58,20 +74,36 @@ export class Database {
     this.#sqlite.close();
   }
 
+  #exec(sql: string): void {
+    this.#guarded(() => this.#sqlite.exec(sql));
+  }
+
   #prepared(sql: string): StatementSyncInstance {
     const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
     this.#statements.set(sql, statement);
     return statement;
   }
 
-  #migrate(path: string, migrations: string[]): void {
-    const [version = 0] = this.column<number>("PRAGMA user_version");
-    if (version > migrations.length)
-      throw new SetupError(`${path} was written by a newer Roost. Upgrade Roost to open it.`);
-    if (version === migrations.length) return;
+  #guarded<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      const remedy = REMEDIES[((error as { errcode?: number }).errcode ?? 0) & 0xff];
+      if (!remedy) throw error;
+      const fault = new SetupError(`Cannot use ${this.path} (${messageOf(error)}). ${remedy}.`);
+      this.#onFault?.(fault);
+      throw fault;
+    }
+  }
+
+  #migrate(migrations: string[]): void {
+    const version = (): number => this.column<number>("PRAGMA user_version")[0] ?? 0;
+    if (version() > migrations.length)
+      throw new SetupError(`${this.path} was written by a newer Roost. Upgrade Roost to open it.`);
+    if (version() === migrations.length) return;
     this.transaction(() => {
-      for (const migration of migrations.slice(version)) this.#sqlite.exec(migration);
-      this.#sqlite.exec(`PRAGMA user_version = ${migrations.length}`);
+      for (const migration of migrations.slice(version())) this.#exec(migration);
+      this.#exec(`PRAGMA user_version = ${migrations.length}`);
     });
   }
 }

@@ -4,27 +4,27 @@ import type { Database } from "./database.ts";
 export class StoredHistory implements History {
   constructor(private readonly db: Database) {}
 
-  load(conversation: string): Transcript {
-    const [summary = ""] = this.db.column<string>("SELECT summary FROM summaries WHERE conversation = ?", conversation);
+  load(session: string): Transcript {
+    const [summary = ""] = this.db.column<string>("SELECT summary FROM summaries WHERE session = ?", session);
     const rows = this.db.all<{ id: number; entries: string }>(
-      "SELECT id, entries FROM turns WHERE conversation = ? AND summarised_at IS NULL ORDER BY position",
-      conversation,
+      "SELECT id, entries FROM turns WHERE session = ? AND summarised_at IS NULL ORDER BY position",
+      session,
     );
     return { summary, turns: rows.map(({ id, entries }) => ({ id, entries: JSON.parse(entries) })) };
   }
 
-  saveTurn(conversation: string, { id, entries }: PastTurn): void {
+  saveTurn(session: string, { id, entries }: PastTurn): void {
     this.db.run(
-      "INSERT INTO turns (id, conversation, entries) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET entries = excluded.entries",
+      "INSERT INTO turns (id, session, entries) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET entries = excluded.entries",
       id,
-      conversation,
+      session,
       JSON.stringify(entries),
     );
   }
 
-  saveSummary(conversation: string, summary: string, covered: number[]): void {
+  saveSummary(session: string, summary: string, covered: number[]): void {
     this.db.transaction(() => {
-      this.db.run("INSERT OR REPLACE INTO summaries VALUES (?, ?)", conversation, summary);
+      this.db.run("INSERT OR REPLACE INTO summaries VALUES (?, ?)", session, summary);
       this.db.run(
         "UPDATE turns SET summarised_at = ? WHERE id IN (SELECT value FROM json_each(?))",
         Date.now(),

@@ -5,49 +5,96 @@ export const MIGRATIONS: string[] = [
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     message_id TEXT NOT NULL UNIQUE,
     conversation TEXT NOT NULL,
+    sender_id TEXT NOT NULL,
     message TEXT NOT NULL,
-    sent_at INTEGER NOT NULL,
-    state TEXT NOT NULL CHECK (state IN ('held', 'waiting', 'running', 'done')),
+    command TEXT,
+    due_at INTEGER NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('held', 'urgent', 'waiting', 'running', 'done')),
+    turn_id INTEGER,
+    starts INTEGER NOT NULL DEFAULT 0,
     acted INTEGER NOT NULL DEFAULT 0,
     finished_at INTEGER
   ) STRICT;
-  CREATE INDEX inbox_by_state ON inbox (state, conversation, sent_at);
+  CREATE INDEX inbox_by_state ON inbox (state, conversation, due_at);
   CREATE INDEX inbox_by_conversation ON inbox (conversation);
+  CREATE INDEX inbox_unfinished ON inbox (sender_id) WHERE state <> 'done';
+  CREATE INDEX inbox_by_turn ON inbox (turn_id);
 
   CREATE TABLE outbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     conversation TEXT NOT NULL,
     key TEXT NOT NULL,
+    keyed_at INTEGER NOT NULL,
     destination TEXT NOT NULL,
-    part TEXT NOT NULL,
+    parcel TEXT NOT NULL,
     report_to TEXT,
     state TEXT NOT NULL DEFAULT 'pending' CHECK (state IN ('pending', 'sent', 'failed')),
     failures INTEGER NOT NULL DEFAULT 0,
-    error TEXT,
+    in_doubt INTEGER NOT NULL DEFAULT 0,
+    open_for TEXT CHECK (open_for IN ('turn', 'request')),
+    message_id TEXT,
     finished_at INTEGER
   ) STRICT;
   CREATE INDEX outbox_by_state ON outbox (state, conversation);
+  CREATE INDEX outbox_by_message ON outbox (message_id);
+  CREATE INDEX outbox_open ON outbox (conversation) WHERE open_for IS NOT NULL;
 
-  CREATE TABLE refusals (
+  CREATE TABLE passed (
     message_id TEXT NOT NULL UNIQUE,
     sender_id TEXT NOT NULL,
     chat_id TEXT NOT NULL,
-    reason TEXT NOT NULL,
+    refusal TEXT,
     at INTEGER NOT NULL
   ) STRICT;
+  CREATE INDEX passed_refusals ON passed (at) WHERE refusal IS NOT NULL;
+
+  CREATE TABLE cursors (
+    conversation TEXT PRIMARY KEY,
+    chat_id TEXT NOT NULL,
+    thread_id TEXT,
+    chat_type TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    checked_gap INTEGER NOT NULL DEFAULT 0,
+    checked_at INTEGER NOT NULL,
+    active_at INTEGER NOT NULL,
+    problem TEXT
+  ) STRICT;
+
+  CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    conversation TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    title TEXT NOT NULL DEFAULT '',
+    used_at INTEGER NOT NULL,
+    read_until INTEGER NOT NULL DEFAULT 0
+  ) STRICT;
+  CREATE INDEX sessions_by_conversation ON sessions (conversation, position);
 
   CREATE TABLE turns (
     position INTEGER PRIMARY KEY AUTOINCREMENT,
     id INTEGER NOT NULL UNIQUE,
-    conversation TEXT NOT NULL,
+    session TEXT NOT NULL,
     entries TEXT NOT NULL,
     summarised_at INTEGER
   ) STRICT;
-  CREATE INDEX turns_by_conversation ON turns (conversation, summarised_at);
+  CREATE INDEX turns_by_session ON turns (session, summarised_at);
 
   CREATE TABLE summaries (
-    conversation TEXT PRIMARY KEY,
+    session TEXT PRIMARY KEY,
     summary TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE invitations (
+    id TEXT PRIMARY KEY,
+    role TEXT NOT NULL CHECK (role IN ('admin', 'member')),
+    name TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE notes (
+    scope TEXT NOT NULL,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (scope, name)
   ) STRICT;
   `,
 ];

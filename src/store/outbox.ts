@@ -1,78 +1,145 @@
 import { randomUUID } from "node:crypto";
-import type { Part } from "../core/channel.ts";
+import type { Parcel } from "../core/delivery.ts";
 import { conversationOf, type Destination } from "../core/message.ts";
-import type { Database } from "./database.ts";
+import type { Database, Value } from "./database.ts";
+
+/** What a card is waiting for before it gets its last state. */
+export type OpenFor = "turn" | "request";
 
 export interface Outgoing {
   to: Destination;
-  part: Part;
+  parcel: Parcel;
   /** Who is told if it cannot be delivered. Such reports have nobody, so that they cannot loop. */
   reportTo?: Destination;
+  openFor?: OpenFor;
 }
 
-export interface Pending extends Outgoing {
+export interface Entry extends Outgoing {
   id: number;
-  /** The idempotency key. */
+  conversation: string;
+  state: "pending" | "sent" | "failed";
+  /** The idempotency key, and a time before its first use. */
   key: string;
+  keyedAt: number;
   failures: number;
+  /** An attempt may have arrived without our learning of it. */
+  isInDoubt: boolean;
+  messageId?: string;
 }
 
-interface Row {
-  id: number;
-  key: string;
+interface Row extends Pick<Entry, "id" | "conversation" | "state" | "key" | "failures"> {
+  keyed_at: number;
   destination: string;
-  part: string;
+  parcel: string;
   report_to: string | null;
-  failures: number;
+  in_doubt: number;
+  open_for: OpenFor | null;
+  message_id: string | null;
 }
 
 export class Outbox {
   constructor(private readonly db: Database) {}
 
-  add({ to, part, reportTo }: Outgoing): number {
+  add({ to, parcel, reportTo, openFor }: Outgoing): number {
     const [id = 0] = this.db.column<number>(
-      "INSERT INTO outbox (conversation, key, destination, part, report_to) VALUES (?, ?, ?, ?, ?) RETURNING id",
+      `INSERT INTO outbox (conversation, key, keyed_at, destination, parcel, report_to, open_for)
+       VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id`,
       conversationOf(to),
       randomUUID(),
+      Date.now(),
       JSON.stringify(to),
-      JSON.stringify(part),
+      JSON.stringify(parcel),
       reportTo ? JSON.stringify(reportTo) : null,
+      openFor ?? null,
     );
     return id;
   }
 
-  next(conversation: string): Pending | undefined {
-    const row = this.db.get<Row>(
-      "SELECT * FROM outbox WHERE state = 'pending' AND conversation = ? ORDER BY id LIMIT 1",
-      conversation,
-    );
-    if (!row) return undefined;
-    const { id, key, failures } = row;
-    const reportTo = row.report_to ? JSON.parse(row.report_to) : undefined;
-    return { id, key, failures, reportTo, to: JSON.parse(row.destination), part: JSON.parse(row.part) };
+  get(id: number): Entry | undefined {
+    return this.#entries("id = ?", id)[0];
   }
 
-  /** Keeps the row's place in its conversation, but gives it a new key, as the platform sees a new message. */
-  change(id: number, to: Destination, part: Part): void {
+  byMessage(messageId: string): Entry | undefined {
+    return this.#entries("message_id = ?", messageId)[0];
+  }
+
+  next(conversation: string): Entry | undefined {
+    return this.#entries("state = 'pending' AND conversation = ? ORDER BY id LIMIT 1", conversation)[0];
+  }
+
+  /** The first message, as opposed to an update, that waits behind this entry. */
+  behind({ id, conversation }: Entry): Entry | undefined {
+    const where =
+      "state = 'pending' AND conversation = ? AND id > ? AND parcel ->> 'kind' <> 'update' ORDER BY id LIMIT 1";
+    return this.#entries(where, conversation, id)[0];
+  }
+
+  openCards(): Entry[] {
+    return this.#entries("open_for IS NOT NULL");
+  }
+
+  openTurnCard(conversation: string): number | undefined {
+    return this.db.column<number>(
+      "SELECT id FROM outbox WHERE open_for = 'turn' AND conversation = ?",
+      conversation,
+    )[0];
+  }
+
+  close(cardId: number): void {
+    this.db.run("UPDATE outbox SET open_for = NULL WHERE id = ?", cardId);
+  }
+
+  /** Keeps the entry's place in its conversation, but gives it a new key, as the platform sees a new message. */
+  replace(id: number, to: Destination, parcel: Parcel): void {
     this.db.run(
-      "UPDATE outbox SET destination = ?, part = ?, key = ?, failures = 0 WHERE id = ?",
+      "UPDATE outbox SET destination = ?, parcel = ?, key = ?, keyed_at = ?, failures = 0, in_doubt = 0 WHERE id = ?",
       JSON.stringify(to),
-      JSON.stringify(part),
+      JSON.stringify(parcel),
       randomUUID(),
+      Date.now(),
       id,
     );
   }
 
-  keepUpload(id: number, part: Part): void {
-    this.db.run("UPDATE outbox SET part = ? WHERE id = ?", JSON.stringify(part), id);
+  /** Keeps the key too, so that whichever version arrives first is the only one. */
+  revise(id: number, parcel: Parcel): void {
+    this.db.run("UPDATE outbox SET parcel = ? WHERE id = ?", JSON.stringify(parcel), id);
   }
 
-  recordFailure(id: number, error: string): void {
-    this.db.run("UPDATE outbox SET failures = failures + 1, error = ? WHERE id = ?", error, id);
+  /** Gives the entry a queue of its own, where it holds nothing up, and returns that queue's name. */
+  setAside(id: number): string {
+    this.db.run("UPDATE outbox SET conversation = ? WHERE id = ?", `aside.${id}`, id);
+    return `aside.${id}`;
   }
 
-  finish(id: number, state: "sent" | "failed"): void {
-    this.db.run("UPDATE outbox SET state = ?, finished_at = ? WHERE id = ?", state, Date.now(), id);
+  recordFailure(id: number, mayHaveArrived: boolean): void {
+    this.db.run(
+      "UPDATE outbox SET failures = failures + 1, in_doubt = in_doubt OR ? WHERE id = ?",
+      +mayHaveArrived,
+      id,
+    );
+  }
+
+  /** After a crash, the first entry of each conversation may have been on its way. */
+  doubtFirstEntries(): void {
+    this.db.run(
+      "UPDATE outbox SET in_doubt = 1 WHERE id IN (SELECT min(id) FROM outbox WHERE state = 'pending' GROUP BY conversation)",
+    );
+  }
+
+  clearDoubt(id: number): void {
+    this.db.run("UPDATE outbox SET in_doubt = 0, keyed_at = ? WHERE id = ?", Date.now(), id);
+  }
+
+  finish(id: number, state: "sent" | "failed", messageId?: string): void {
+    const sql = "UPDATE outbox SET state = ?, message_id = ?, finished_at = ? WHERE id = ?";
+    this.db.run(sql, state, messageId ?? null, Date.now(), id);
+  }
+
+  hasSpokenIn(conversation: string): boolean {
+    return (
+      this.db.get("SELECT 1 FROM outbox WHERE state = 'sent' AND conversation = ? LIMIT 1", conversation) !== undefined
+    );
   }
 
   pendingConversations(): string[] {
@@ -80,14 +147,31 @@ export class Outbox {
   }
 
   pendingFiles(): string[] {
-    return this.db.column("SELECT part ->> 'path' AS path FROM outbox WHERE state = 'pending' AND path IS NOT NULL");
+    return this.db.column("SELECT parcel ->> 'path' AS path FROM outbox WHERE state = 'pending' AND path IS NOT NULL");
   }
 
   countPending(): number {
-    return this.db.column<number>("SELECT count(*) FROM outbox WHERE state = 'pending'")[0] ?? 0;
+    return this.db.count("outbox WHERE state = 'pending'");
   }
 
   prune(finishedBefore: number): number {
-    return this.db.run("DELETE FROM outbox WHERE state <> 'pending' AND finished_at < ?", finishedBefore);
+    return this.db.run("DELETE FROM outbox WHERE open_for IS NULL AND finished_at < ?", finishedBefore);
+  }
+
+  #entries(where: string, ...values: Value[]): Entry[] {
+    return this.db.all<Row>(`SELECT * FROM outbox WHERE ${where}`, ...values).map((row) => ({
+      id: row.id,
+      conversation: row.conversation,
+      state: row.state,
+      key: row.key,
+      keyedAt: row.keyed_at,
+      failures: row.failures,
+      isInDoubt: row.in_doubt === 1,
+      to: JSON.parse(row.destination),
+      parcel: JSON.parse(row.parcel),
+      reportTo: row.report_to ? JSON.parse(row.report_to) : undefined,
+      openFor: row.open_for ?? undefined,
+      messageId: row.message_id ?? undefined,
+    }));
   }
 }

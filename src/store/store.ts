@@ -1,25 +1,40 @@
-import { Database } from "./database.ts";
+import { Cursors } from "./cursors.ts";
+import { Database, type DatabaseOptions } from "./database.ts";
 import { StoredHistory } from "./history.ts";
 import { Inbox } from "./inbox.ts";
+import { Invitations } from "./invitations.ts";
+import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
-import { Refusals } from "./refusals.ts";
+import { Passed } from "./passed.ts";
+import { Sessions } from "./sessions.ts";
+
+/** How long finished rows are kept. Catch-up never looks back this far, so no message is taken twice. */
+export const ROWS_KEPT_MS = 30 * 86_400_000;
 
 /** A profile's database, by table. */
 export interface Store {
   db: Database;
   inbox: Inbox;
   outbox: Outbox;
-  refusals: Refusals;
+  passed: Passed;
+  cursors: Cursors;
+  sessions: Sessions;
   history: StoredHistory;
+  invitations: Invitations;
+  notes: Notes;
 }
 
-export function openStore(path: string): Store {
-  const db = new Database(path);
+export function openStore(path: string, options?: DatabaseOptions): Store {
+  const db = new Database(path, options);
   return {
     db,
     inbox: new Inbox(db),
     outbox: new Outbox(db),
-    refusals: new Refusals(db),
+    passed: new Passed(db),
+    cursors: new Cursors(db),
+    sessions: new Sessions(db),
     history: new StoredHistory(db),
+    invitations: new Invitations(db),
+    notes: new Notes(db),
   };
 }
