@@ -1,14 +1,13 @@
 import { z } from "zod";
 import type { Incoming } from "../../core/message.ts";
+import { readRendered } from "../inbound/rendered.ts";
+import { id, mentionList, milliseconds, optionalId, quotedIdOf } from "../inbound/shapes.ts";
+import { parseJson } from "./failure.ts";
 
 export const MESSAGE_EVENT = "im.message.receive_v1";
+export const PRESS_EVENT = "card.action.trigger";
 
-/** Ids end up in argv and in folder names. */
-const id = z.string().regex(/^\w[\w-]*$/);
-
-const LONE_PICTURE = /^\[Image: (img_[\w-]+)\]$/g;
-const PICTURE_IN_POST = /!\[[^\]\n]{0,200}\]\((img_[\w-]+)\)/g;
-const MENTION_IN_POST = /<at user_id="([^"]{0,100})">([^<]{0,200})<\/at>/g;
+const MILLISECOND_DIGITS = 13;
 
 /** One line of `event consume im.message.receive_v1`. */
 export const messageEvent = z
@@ -18,12 +17,13 @@ export const messageEvent = z
     chat_id: id,
     chat_type: z.enum(["p2p", "group"]),
     thread_id: id.optional(),
+    reply_to: optionalId,
     sender_id: id,
     sender_type: z.string().default("user"),
-    create_time: z.string().regex(/^\d{1,15}$/),
+    create_time: milliseconds,
     message_type: z.string(),
     content: z.string().default(""),
-    mentions: z.array(z.object({ id: z.string().default(""), name: z.string().default("") })).default([]),
+    mentions: mentionList,
   })
   .transform(
     (line): Incoming => ({
@@ -33,23 +33,45 @@ export const messageEvent = z
       threadId: line.thread_id,
       senderId: line.sender_id,
       fromBot: line.sender_type !== "user",
-      sentAt: Number(line.create_time),
-      mentions: line.mentions,
-      ...readContent(line.message_type, line.content),
+      sentAt: line.create_time,
+      mentions: line.mentions.map(({ id, name }) => ({ id, name })),
+      quotedId: quotedIdOf(line.reply_to, line.thread_id),
+      ...readRendered(line.message_type, line.content, line.mentions, line.message_id),
     }),
   );
 
-/** Anyone can type lark-cli's markers, so only the message's type decides whether they are looked for. */
-function readContent(type: string, content: string): Pick<Incoming, "text" | "pictureKeys" | "unreadableKind"> {
-  if (type === "text") return { text: content, pictureKeys: [] };
-  if (type !== "image" && type !== "post") return { text: "", pictureKeys: [], unreadableKind: type };
-
-  const pictureKeys: string[] = [];
-  const text = content
-    .replace(MENTION_IN_POST, (_tag, userId: string, name: string) => `@${name || userId}`)
-    .replace(type === "image" ? LONE_PICTURE : PICTURE_IN_POST, (_marker, key: string) => {
-      if (!pictureKeys.includes(key)) pictureKeys.push(key);
-      return `[picture ${pictureKeys.indexOf(key) + 1}]`;
-    });
-  return { text, pictureKeys };
+export interface Press {
+  /** The event's id. */
+  id: string;
+  senderId: string;
+  chatId: string;
+  cardMessageId: string;
+  sentAt: number;
+  command: string;
 }
+
+/** One line of `event consume card.action.trigger`, if it is for a button that holds a command. */
+export const pressEvent = z
+  .object({
+    type: z.literal(PRESS_EVENT),
+    event_id: id,
+    operator_id: id,
+    chat_id: id,
+    message_id: id,
+    // lark-cli calls this milliseconds, but passes on the platform's figure, which for a press is in microseconds.
+    timestamp: z.string().regex(/^\d{13}(\d{3})?$/),
+    action_value: z
+      .string()
+      .transform(parseJson)
+      .pipe(z.object({ command: z.string().min(1) })),
+  })
+  .transform(
+    (line): Press => ({
+      id: line.event_id,
+      senderId: line.operator_id,
+      chatId: line.chat_id,
+      cardMessageId: line.message_id,
+      sentAt: Number(line.timestamp.slice(0, MILLISECOND_DIGITS)),
+      command: line.action_value.command,
+    }),
+  );
