@@ -37,6 +37,7 @@ const forNode = {
 
 await Promise.all([
   build({ ...forNode, entryPoints: ["src/main.ts"] }),
+  build({ ...forNode, outdir: "dist/documents", entryPoints: ["src/media/documents/child.ts"] }),
   build({ ...forNode, outdir: "dist/stand-in", entryPoints: { "lark-cli": "src/simulator/lark-cli/main.ts" } }),
   build({
     ...shared,

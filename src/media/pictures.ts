@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Metadata, Sharp } from "sharp";
+import { Trouble } from "../core/words.ts";
 
 /** Vision models scale anything larger down themselves, after it has been uploaded and paid for. */
 const MODEL_LIMITS = { formats: ["jpeg", "png"], side: 1568, bytes: 1_500_000 };
@@ -71,7 +72,10 @@ async function inspect(bytes: Buffer): Promise<Metadata> {
   try {
     return await (await open(bytes)).metadata();
   } catch (cause) {
-    throw new Error("the file is not a picture in a format that Roost can decode", { cause });
+    throw new Trouble(
+      { en: "the file is not a picture in a format that Roost can decode", zh: "不是 Roost 能解码的图片格式" },
+      { cause },
+    );
   }
 }
 

@@ -1,5 +1,6 @@
 import type { ModelEndpoint } from "../config/models.ts";
 import { clip } from "../core/text.ts";
+import { Trouble } from "../core/words.ts";
 import { complete } from "../models/completion.ts";
 import { dataUrl, type Picture } from "./pictures.ts";
 
@@ -24,6 +25,7 @@ export async function describePicture(
     { type: "text", text } as const,
   ];
   const reply = await complete(endpoint, { messages: [{ role: "user", content }] }, signal);
-  if (!reply.text.trim()) throw new Error("the vision model gave an empty answer");
+  if (!reply.text.trim())
+    throw new Trouble({ en: "the vision model gave an empty answer", zh: "视觉模型没有给出描述" });
   return clip(reply.text.trim(), MAX_DESCRIPTION_LENGTH);
 }

@@ -1,0 +1,58 @@
+import { createRequire } from "node:module";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import pLimit from "p-limit";
+import { packagePath } from "../config/package.ts";
+import { Trouble } from "../core/words.ts";
+import { spawnOwned } from "../processes/spawn.ts";
+import { type Extracted, type Extraction, recognise } from "./documents/formats.ts";
+import { readPlainText } from "./documents/plain.ts";
+
+export interface DocumentLimits {
+  seconds: number;
+  megabytes: number;
+}
+
+const LIMITS: DocumentLimits = { seconds: 30, megabytes: 768 };
+const twoAtOnce = pLimit(2);
+
+/** Resolves to nothing for a file that is no document, such as an archive. Rejects with a `Trouble` that says why. */
+export async function extractText(
+  file: { path: string; bytes: Buffer },
+  signal: AbortSignal,
+  limits: DocumentLimits = LIMITS,
+): Promise<Extracted | undefined> {
+  const format = recognise(file.bytes);
+  if (!format) return readPlainText(file.bytes);
+  return twoAtOnce(inChild, [format, file.path], limits, signal);
+}
+
+/** A child, since a worker's memory limit does not cover buffers, which is what an archive is unpacked into. */
+async function inChild(
+  args: string[],
+  { seconds, megabytes }: DocumentLimits,
+  signal: AbortSignal,
+): Promise<Extracted> {
+  signal.throwIfAborted();
+  const {
+    ipcOutput,
+    timedOut,
+    signal: killedBy,
+  } = await spawnOwned(process.execPath, [...childProgram(), ...args, String(megabytes)], {
+    ...{ ipc: true, stdin: "ignore", stdout: "ignore", stderr: "ignore", extendEnv: false, env: {} },
+    ...{ timeout: seconds * 1000, cancelSignal: signal, killSignal: "SIGKILL", reject: false },
+  } as const);
+  signal.throwIfAborted();
+  const [result] = ipcOutput as Extraction[];
+  if (result && "text" in result) return result;
+  if (result) throw new Trouble(result.trouble);
+  if (timedOut) throw new Trouble({ en: `it takes longer than ${seconds} s`, zh: `读取时间超过 ${seconds} 秒` });
+  if (killedBy)
+    throw new Trouble({ en: `it needs over ${megabytes} MB of memory`, zh: `所需内存超过 ${megabytes} MB` });
+  throw new Trouble({ en: "the document reader crashed", zh: "文档读取程序意外退出" });
+}
+
+function childProgram(): string[] {
+  if (!import.meta.url.endsWith(".ts")) return [packagePath("dist", "documents", "child.js")];
+  const tsx = pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href;
+  return ["--import", tsx, fileURLToPath(new URL("documents/child.ts", import.meta.url))];
+}

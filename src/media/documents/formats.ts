@@ -1,0 +1,48 @@
+import { head } from "../../core/text.ts";
+import { Trouble, type Words } from "../../core/words.ts";
+
+export const MAX_TEXT_LENGTH = 2_000_000;
+
+export type Format = "pdf" | "word" | "excel";
+
+export interface Extracted {
+  text: string;
+  /** What the text lacks. */
+  gaps: Words[];
+}
+
+/** What the child reports. */
+export type Extraction = Extracted | { trouble: Words };
+
+export const LOCKED: Words = {
+  en: "it is protected by a password; send a copy without one",
+  zh: "文件有密码保护，请发送没有密码的副本",
+};
+const OLD_FORMAT: Words = {
+  en: "it is in an old Office format; save it as .docx, .xlsx or PDF",
+  zh: "这是旧版 Office 格式，请另存为 .docx、.xlsx 或 PDF",
+};
+const CUT: Words = {
+  en: `only its first ${MAX_TEXT_LENGTH.toLocaleString("en")} characters were extracted`,
+  zh: `只提取了前 ${MAX_TEXT_LENGTH / 10_000} 万个字符`,
+};
+
+const OFFICE_CONTAINER = "d0cf11e0a1b11ae1";
+const ZIP = "504b0304";
+
+/** By content, since names mislead: exports called `.xls` are often `.xlsx`, HTML or tab-separated text. */
+export function recognise(bytes: Buffer): Format | undefined {
+  const start = bytes.toString("hex", 0, 8);
+  if (start === OFFICE_CONTAINER)
+    throw new Trouble(bytes.includes("EncryptedPackage", 0, "utf16le") ? LOCKED : OLD_FORMAT);
+  if (!start.startsWith(ZIP)) return /^.{0,3}\s*%PDF-/.test(bytes.toString("latin1", 0, 1024)) ? "pdf" : undefined;
+  // An archive lists its own entries last, after those of any document that is embedded in it.
+  const word = bytes.lastIndexOf("word/document");
+  const excel = bytes.lastIndexOf("xl/workbook");
+  if (word === excel) return undefined;
+  return word > excel ? "word" : "excel";
+}
+
+export function bounded({ text, gaps }: Extracted): Extracted {
+  return text.length > MAX_TEXT_LENGTH ? { text: head(text, MAX_TEXT_LENGTH), gaps: [...gaps, CUT] } : { text, gaps };
+}

@@ -1,0 +1,29 @@
+import { getDocumentProxy } from "unpdf";
+import { Trouble } from "../../core/words.ts";
+import { type Extracted, LOCKED, MAX_TEXT_LENGTH } from "./formats.ts";
+
+const MAX_PAGES_NAMED = 10;
+
+export async function read(bytes: Buffer): Promise<Extracted> {
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch((error: Error) => {
+    throw error.name === "PasswordException" ? new Trouble(LOCKED) : error;
+  });
+  let text = "";
+  const blank: number[] = [];
+  for (let number = 1; number <= pdf.numPages && text.length <= MAX_TEXT_LENGTH; number++) {
+    const page = await pdf.getPage(number);
+    const { items } = await page.getTextContent();
+    const words = items.map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : "")).join("");
+    if (words.trim()) text += `## Page ${number}\n${words.trim()}\n\n`;
+    else blank.push(number);
+    page.cleanup();
+  }
+  if (!text)
+    throw new Trouble({
+      en: "it holds no text, as with a scan; send its pages as pictures",
+      zh: "其中没有文字，可能是扫描件，请把页面作为图片发送",
+    });
+  const pages = blank.slice(0, MAX_PAGES_NAMED).join(", ") + (blank.length > MAX_PAGES_NAMED ? "…" : "");
+  const gap = { en: `these pages are blank or scanned: ${pages}`, zh: `第 ${pages} 页是空白页或扫描页` };
+  return { text: text.trimEnd(), gaps: blank.length > 0 ? [gap] : [] };
+}
