@@ -176,7 +176,7 @@ withEachCli("lark-cli", (cli) => {
     };
 
     const chatId = feishu.tenant.addChat({ type: "group" }).id;
-    const root = await next({ text: "root", chatId, thread: true });
+    const root = await next({ text: "root", chatId, thread: true, mentionsBot: true });
     const { message, line } = await next({ text: "a<b 你好", chatId, thread: root.message, mentionsBot: true });
     expect(output.stdout).toContain(String.raw`a\u003cb 你好`);
     expect(Object.entries(line)).toEqual(

@@ -1,11 +1,13 @@
 import { randomInt } from "node:crypto";
-import type { Server } from "node:http";
-import { WebSocketServer } from "ws";
+import { type WebSocket, WebSocketServer } from "ws";
 import { z } from "zod";
 import { type ApiReply, PlatformError, parseJson, type Route, success } from "./api/route.ts";
+import { pressEvent, receiveEvent } from "./api/shapes.ts";
+import { BusHost } from "./bus/host.ts";
 import { decodeFrame, encodeFrame } from "./frames.ts";
-import { APP, newId, TENANT_KEY } from "./ids.ts";
-import type { Chat, Message } from "./tenant.ts";
+import { APP, BOT_ID, newId } from "./ids.ts";
+import type { Loopback } from "./loopback.ts";
+import { GROUP_SCOPE, type Message, type Tenant } from "./tenant.ts";
 
 const CLIENT_CONFIG = { ReconnectCount: -1, ReconnectInterval: 1, ReconnectNonce: 0, PingInterval: 30 };
 
@@ -15,19 +17,25 @@ export class LongConnection {
   acknowledged = 0;
   /** Connections that some other machine holds for the same app. */
   foreignConnections = 0;
+  /** While set, new connections fail in a way that clients retry. */
+  refusing = false;
   readonly routes: Route[];
-  readonly #sockets: WebSocketServer;
+  readonly buses: BusHost;
+  readonly #live = new Set<WebSocket>();
+  readonly #pushed = new WeakSet<Message>();
 
-  constructor(server: Server, baseUrl: string) {
-    this.#sockets = new WebSocketServer({ server, path: "/ws" }).on("connection", (socket) => {
-      socket.on("error", () => socket.terminate());
-      socket.on("message", (bytes: Buffer) => {
-        const { headers, payload = new Uint8Array() } = decodeFrame(bytes);
-        if (headers.type === "ping") socket.send(encodeFrame({ kind: "control", headers: { type: "pong" } }));
-        else if (JSON.parse(Buffer.from(payload).toString()).code === 200) this.acknowledged++;
-      });
-    });
-    const URL = `${baseUrl.replace("http", "ws")}/ws?device_id=1&service_id=1`;
+  constructor(
+    private readonly tenant: Tenant,
+    { server, url }: Loopback,
+  ) {
+    this.buses = new BusHost(url);
+    new WebSocketServer({
+      server,
+      path: "/ws",
+      verifyClient: (_, decide): void =>
+        decide(!this.refusing, 503, "busy", { "Handshake-Status": "1", "Handshake-Msg": "system busy" }),
+    }).on("connection", (socket) => this.#accept(socket));
+    const URL = `${url.replace("http", "ws")}/ws?device_id=1&service_id=1`;
     this.routes = [
       {
         name: "endpoint",
@@ -51,52 +59,59 @@ export class LongConnection {
   }
 
   get connected(): number {
-    return this.#sockets.clients.size;
+    return this.#live.size;
   }
 
-  /** Hands the message to one connection at random. Each call is a new delivery, with its own event id. */
-  push(message: Message, chat: Chat): void {
-    const headers = { type: "event", message_id: newId(""), trace_id: newId(""), sum: "1", seq: "0" };
-    const payload = Buffer.from(JSON.stringify(receiveEvent(message, chat)));
-    [...this.#sockets.clients][randomInt(this.connected || 1)]?.send(encodeFrame({ kind: "data", headers, payload }));
+  /** Each call is a new delivery, with its own event id, if the app's scopes let it hear the message. */
+  push(message: Message): void {
+    const chat = this.tenant.chats.get(message.chatId);
+    if (!chat) throw new Error(`no chat ${message.chatId}`);
+    const isForBot = chat.type === "p2p" || message.mentions.some(({ id }) => id === BOT_ID);
+    if (!isForBot && !this.tenant.scopes.has(GROUP_SCOPE)) return;
+    this.#pushed.add(message);
+    this.#send(receiveEvent(message, chat, this.tenant.now()));
+  }
+
+  pushPress(message: Message, value: unknown, from: string): void {
+    if (this.tenant.subscribesCallbacks) this.#send(pressEvent(message, value, from, this.tenant.now()));
   }
 
   dropAll(): void {
-    for (const socket of this.#sockets.clients) socket.terminate();
+    for (const socket of this.#live) socket.terminate();
   }
-}
 
-function receiveEvent(message: Message, chat: Chat): object {
-  return {
-    schema: "2.0",
-    header: {
-      event_id: newId(""),
-      event_type: "im.message.receive_v1",
-      create_time: String(Date.now()),
-      token: "",
-      app_id: APP.id,
-      tenant_key: TENANT_KEY,
-    },
-    event: {
-      sender: { sender_id: { open_id: message.senderId }, sender_type: "user", tenant_key: TENANT_KEY },
-      message: {
-        message_id: message.id,
-        root_id: message.rootId,
-        parent_id: message.parentId,
-        thread_id: message.threadId,
-        create_time: String(message.createdAt),
-        update_time: String(message.createdAt),
-        chat_id: chat.id,
-        chat_type: chat.type,
-        message_type: message.type,
-        content: message.content,
-        mentions: message.mentions.map(({ key, id, name }) => ({
-          key,
-          id: { open_id: id },
-          name,
-          tenant_key: TENANT_KEY,
-        })),
-      },
-    },
-  };
+  /** The present connections go half-open: the platform forgets them, and their clients are never told. */
+  silence(): void {
+    for (const socket of this.#live) socket.pause();
+    this.#live.clear();
+  }
+
+  /** The stand-in's bus acknowledges this message and drops it. It must be just said, or said `withoutEvent`. */
+  overflow(message: Message): void {
+    this.buses.overflowing.add(message.id);
+    if (!this.#pushed.has(message)) this.push(message);
+  }
+
+  /** The stand-in's bus dies, as after `kill -9`. */
+  killBus(): void {
+    this.buses.killAll();
+  }
+
+  #accept(socket: WebSocket): void {
+    this.#live.add(socket);
+    socket.on("close", () => this.#live.delete(socket));
+    socket.on("error", () => socket.terminate());
+    socket.on("message", (bytes: Buffer) => {
+      const { headers, payload = new Uint8Array() } = decodeFrame(bytes);
+      if (headers.type === "ping") socket.send(encodeFrame({ kind: "control", headers: { type: "pong" } }));
+      else if (JSON.parse(Buffer.from(payload).toString()).code === 200) this.acknowledged++;
+    });
+  }
+
+  /** An event goes to one connection at random. */
+  #send(event: object): void {
+    const headers = { type: "event", message_id: newId(""), trace_id: newId(""), sum: "1", seq: "0" };
+    const payload = Buffer.from(JSON.stringify(event));
+    [...this.#live][randomInt(this.connected || 1)]?.send(encodeFrame({ kind: "data", headers, payload }));
+  }
 }

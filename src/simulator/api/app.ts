@@ -1,9 +1,7 @@
 import { z } from "zod";
-import { APP, BOT_ID, newId, OWNER_ID } from "../ids.ts";
+import { APP, BOT_ID, MESSAGE_EVENT, newId, OWNER_ID, PRESS_EVENT } from "../ids.ts";
 import type { Tenant } from "../tenant.ts";
 import { type ApiReply, PlatformError, parseJson, type Route, success } from "./route.ts";
-
-const SCOPES = ["im:message.p2p_msg:readonly", "im:message:readonly", "im:message:send_as_bot", "im:resource"];
 
 export const appRoutes: Route[] = [
   {
@@ -41,9 +39,20 @@ export const appRoutes: Route[] = [
     method: "GET",
     path: /^\/open-apis\/application\/v6\/applications\/[^/]+$/,
     kind: "counted",
-    handle({ query }): ApiReply {
+    handle({ tenant, query }): ApiReply {
       if (!query.has("lang")) throw new PlatformError(99992402, "field validation failed: lang is required");
-      return success({ app: { app_id: APP.id, creator_id: OWNER_ID, owner: { type: 2, owner_id: OWNER_ID } } });
+      return success({
+        app: {
+          app_id: APP.id,
+          creator_id: OWNER_ID,
+          owner: { type: 2, owner_id: OWNER_ID },
+          scopes: grantedScopes(tenant),
+          callback_info: {
+            callback_type: "websocket",
+            subscribed_callbacks: tenant.subscribesCallbacks ? [PRESS_EVENT] : [],
+          },
+        },
+      });
     },
   },
   {
@@ -51,19 +60,23 @@ export const appRoutes: Route[] = [
     method: "GET",
     path: /^\/open-apis\/application\/v6\/applications\/[^/]+\/app_versions$/,
     kind: "counted",
-    handle: (): ApiReply =>
+    handle: ({ tenant }): ApiReply =>
       success({
         items: [
           {
             status: 1,
             publish_time: "1790000000",
-            event_infos: [{ event_type: "im.message.receive_v1" }],
-            scopes: SCOPES.map((scope) => ({ scope, token_types: ["tenant"] })),
+            event_infos: [{ event_type: MESSAGE_EVENT }],
+            scopes: grantedScopes(tenant),
           },
         ],
       }),
   },
 ];
+
+function grantedScopes(tenant: Tenant): object[] {
+  return [...tenant.scopes].map((scope) => ({ scope, token_types: ["tenant"] }));
+}
 
 function mintToken(tenant: Tenant, id: unknown, secret: unknown): string {
   if (id !== APP.id || secret !== APP.secret) throw new PlatformError(10014, "app secret invalid");

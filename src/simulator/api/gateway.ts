@@ -32,7 +32,7 @@ export interface GatewayOptions {
   rateLimits?: boolean;
 }
 
-/** What stands in front of every API: tokens, rate limits, injected faults and the call log. */
+/** What stands in front of every API: tokens, scopes, the quota, rate limits, injected faults and the call log. */
 export class Gateway {
   readonly calls: Call[] = [];
   faults: FaultPlan = (): undefined => undefined;
@@ -75,9 +75,9 @@ export class Gateway {
     try {
       if (fault?.kind === "error") throw new PlatformError(fault.code, fault.message ?? "injected fault", fault.status);
       if (route.kind !== "public") this.#authorise(incoming.headers.authorization);
-      if (route.kind === "counted" && this.options.rateLimits !== false)
-        this.#limits.admit(route.name, route.chatOf?.(request));
+      this.#admit(route, request);
       const reply = await route.handle(request);
+      if (route.kind === "counted") this.tenant.quotaLeft = Math.max(0, this.tenant.quotaLeft - 1);
       record(0);
       if (!fault) answer(response, reply);
       else if (fault.by === "reset") response.destroy();
@@ -86,6 +86,15 @@ export class Gateway {
       record(error.code);
       refuse(response, error, pathname);
     }
+  }
+
+  #admit({ name, kind, scope, pace }: Route, request: ApiRequest): void {
+    if (scope && !this.tenant.scopes.has(scope))
+      throw new PlatformError(99991672, `Access denied. One of the following scopes is required: [${scope}].`);
+    if (kind !== "counted") return;
+    if (this.tenant.quotaLeft <= 0)
+      throw new PlatformError(99991403, "This month's API call quota has been exceeded", 429);
+    if (this.options.rateLimits !== false) this.#limits.admit(name, pace?.(request), this.tenant.now());
   }
 
   #authorise(header: string | undefined): void {

@@ -1,10 +1,19 @@
 import { z } from "zod";
-import { APP, BOT_ID, TENANT_KEY } from "../ids.ts";
+import { BOT_ID, newId } from "../ids.ts";
 import { type Message, placeReply, type Tenant } from "../tenant.ts";
+import { entityToSend } from "./cardkit.ts";
 import { checkContent } from "./content.ts";
-import { type ApiReply, type ApiRequest, PlatformError, parseJson, type Route, success } from "./route.ts";
+import { type ApiReply, type ApiRequest, type Pace, PlatformError, parseJson, type Route, success } from "./route.ts";
+import { restShape } from "./shapes.ts";
 
 const UUID_WINDOW_MS = 3_600_000;
+const PATCH_WINDOW_MS = 14 * 86_400_000;
+/** Some of the platform's names. The spelling must be exact. */
+const EMOJI = new Set(
+  "Typing OnIt Get DONE THUMBSUP OK THANKS THINKING SMILE HEART MUSCLE APPLAUSE LGTM OneSecond Fire CheckMark CrossMark".split(
+    " ",
+  ),
+);
 
 const outgoing = z.object({
   receive_id: z.string().optional(),
@@ -21,7 +30,8 @@ export const messageRoutes: Route[] = [
     method: "POST",
     path: /^\/open-apis\/im\/v1\/messages$/,
     kind: "counted",
-    chatOf: receivingChat,
+    scope: "im:message:send_as_bot",
+    pace: (request): Pace => ({ key: receivingChat(request), perSecond: 5 }),
     handle: (request): ApiReply => post(request, () => ({ chatId: receivingChat(request) })),
   },
   {
@@ -29,13 +39,31 @@ export const messageRoutes: Route[] = [
     method: "POST",
     path: /^\/open-apis\/im\/v1\/messages\/([^/]+)\/reply$/,
     kind: "counted",
-    chatOf: ({ tenant, params }): string => findMessage(tenant, params[0]).chatId,
+    scope: "im:message:send_as_bot",
+    pace: ({ tenant, params }): Pace => ({ key: findMessage(tenant, params[0]).chatId, perSecond: 5 }),
     handle: (request): ApiReply =>
       post(request, (body) => {
         const parent = findMessage(request.tenant, request.params[0]);
         if (parent.recalled) throw new PlatformError(230011, "The message was withdrawn.");
         return placeReply(parent, body.reply_in_thread ?? false);
       }),
+  },
+  {
+    name: "patch",
+    method: "PATCH",
+    path: /^\/open-apis\/im\/v1\/messages\/([^/]+)$/,
+    kind: "counted",
+    scope: "im:message:send_as_bot",
+    pace: ({ params: [key = ""] }): Pace => ({ key, perSecond: 5 }),
+    handle: patch,
+  },
+  {
+    name: "react",
+    method: "POST",
+    path: /^\/open-apis\/im\/v1\/messages\/([^/]+)\/reactions$/,
+    kind: "counted",
+    scope: "im:message.reactions:write_only",
+    handle: react,
   },
 ];
 
@@ -57,40 +85,47 @@ function receivingChat({ tenant, query, body }: ApiRequest): string {
 function post({ tenant, body: raw }: ApiRequest, place: (body: Outgoing) => Pick<Message, "chatId">): ApiReply {
   const body = parseJson(outgoing, raw);
   const earlier = tenant.sentByUuid.get(body.uuid ?? "");
-  if (earlier && earlier.expiresAt > Date.now()) return success(restShape(earlier.message));
+  if (earlier && earlier.expiresAt > tenant.now()) return success(restShape(earlier.message));
 
-  if (raw.length > (body.msg_type === "text" ? 150_000 : 30_000)) {
-    throw new PlatformError(230025, "The length of the message content reaches its limit.");
-  }
-  const mentions = checkContent(tenant, body.msg_type, body.content);
-  const message = tenant.addMessage({
-    ...place(body),
-    senderId: BOT_ID,
-    type: body.msg_type,
-    content: body.content,
-    mentions,
-  });
-  if (body.uuid) tenant.sentByUuid.set(body.uuid, { message, expiresAt: Date.now() + UUID_WINDOW_MS });
+  checkSize(body.msg_type, raw);
+  const entity = body.msg_type === "interactive" ? entityToSend(tenant, body.content) : undefined;
+  const content = entity?.content ?? body.content;
+  const mentions = checkContent(tenant, body.msg_type, content);
+  const message = tenant.addMessage({ ...place(body), senderId: BOT_ID, type: body.msg_type, content, mentions });
+  entity?.showIn(message);
+  if (body.uuid) tenant.sentByUuid.set(body.uuid, { message, expiresAt: tenant.now() + UUID_WINDOW_MS });
   return success(restShape(message));
 }
 
-function restShape(message: Message): object {
-  const sender =
-    message.senderId === BOT_ID
-      ? { id: APP.id, id_type: "app_id", sender_type: "app" }
-      : { id: message.senderId, id_type: "open_id", sender_type: "user" };
-  return {
-    message_id: message.id,
-    root_id: message.rootId,
-    parent_id: message.parentId,
-    thread_id: message.threadId,
-    msg_type: message.type,
-    create_time: String(message.createdAt),
-    update_time: String(message.createdAt),
-    deleted: message.recalled ?? false,
-    updated: false,
-    chat_id: message.chatId,
-    sender: { ...sender, tenant_key: TENANT_KEY },
-    body: { content: message.content },
-  };
+function patch({ tenant, params, body }: ApiRequest): ApiReply {
+  const { content } = parseJson(z.object({ content: z.string() }), body);
+  const message = findMessage(tenant, params[0]);
+  if (message.recalled) throw new PlatformError(230011, "The message was withdrawn.");
+  if (message.type !== "interactive" || message.senderId !== BOT_ID)
+    throw new PlatformError(230001, "This message is NOT a card that this app sent.");
+  if (tenant.now() - message.createdAt > PATCH_WINDOW_MS)
+    throw new PlatformError(230031, "Message can only be modified within 14 days after sending.");
+  checkSize(message.type, body);
+  const mentions = checkContent(tenant, message.type, content);
+  tenant.cards.get(message.cardId ?? "")?.hide();
+  message.contentAsSent = content;
+  tenant.revise(message, content, mentions);
+  return success({});
+}
+
+function react({ tenant, params: [id = ""], body }: ApiRequest): ApiReply {
+  const { reaction_type } = parseJson(z.object({ reaction_type: z.object({ emoji_type: z.string() }) }), body);
+  const message = tenant.messages.get(id);
+  if (!EMOJI.has(reaction_type.emoji_type)) throw new PlatformError(231001, "reaction type is invalid.");
+  if (!message || message.recalled) throw new PlatformError(231003, "The message is not found.");
+  if (!message.reactions.includes(reaction_type.emoji_type)) {
+    message.reactions.push(reaction_type.emoji_type);
+    tenant.emit("update", message);
+  }
+  return success({ reaction_id: newId(""), reaction_type, action_time: String(tenant.now()) });
+}
+
+function checkSize(type: string, body: Buffer): void {
+  if (body.length > (type === "text" ? 150_000 : 30_000))
+    throw new PlatformError(230025, "The length of the message content reaches its limit.");
 }

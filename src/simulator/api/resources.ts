@@ -1,4 +1,4 @@
-import { findMessage } from "./messages.ts";
+import { withForwarded } from "../tenant.ts";
 import { type ApiReply, PlatformError, type Route, success } from "./route.ts";
 
 const MB = 1_000_000;
@@ -51,11 +51,18 @@ export const resourceRoutes: Route[] = [
     method: "GET",
     path: /^\/open-apis\/im\/v1\/messages\/([^/]+)\/resources\/([^/]+)$/,
     kind: "counted",
-    handle({ tenant, params: [messageId, key = ""], query }): ApiReply {
+    scope: "im:message:readonly",
+    handle({ tenant, params: [messageId = "", key = ""], query }): ApiReply {
+      // What was forwarded is found only through the outermost message.
+      const message = tenant.messages.get(messageId);
+      const holder = message && withForwarded(message).find(({ content }) => content.includes(key));
       const resource = tenant.resources.get(key);
-      if (!resource || resource.kind !== query.get("type") || !findMessage(tenant, messageId).content.includes(key)) {
+      if (!holder || !resource || resource.kind !== query.get("type"))
         throw new PlatformError(234003, "File not in msg.");
-      }
+      if (message.recalled) throw new PlatformError(230110, "The message has been deleted.");
+      if (["interactive", "sticker", "folder"].includes(holder.type))
+        throw new PlatformError(234043, "Unsupported message type.");
+      if (resource.bytes.length > 100 * MB) throw new PlatformError(234037, "Downloaded file size exceeds limit.");
       return { download: resource };
     },
   },

@@ -12,6 +12,11 @@ export interface ApiRequest {
 
 export type ApiReply = { json: object } | { download: Resource };
 
+export interface Pace {
+  key: string;
+  perSecond: number;
+}
+
 export interface Route {
   /** Faults, rate limits and the call log refer to a route by this name. */
   name: string;
@@ -19,8 +24,9 @@ export interface Route {
   path: RegExp;
   /** `public` needs no token; only `counted` calls use up the monthly quota. */
   kind: "public" | "free" | "counted";
-  /** Routes that post into a chat say which, for the limit of five sends a second. */
-  chatOf?(request: ApiRequest): string | undefined;
+  scope?: string;
+  /** The limit on this call's chat, message or card, on top of the API's own. */
+  pace?(request: ApiRequest): Pace;
   handle(request: ApiRequest): ApiReply | Promise<ApiReply>;
 }
 
@@ -36,6 +42,10 @@ export class PlatformError extends Error {
 
 export function success(data: object): ApiReply {
   return { json: { code: 0, msg: "success", data } };
+}
+
+export function parseQuery<T>(schema: z.ZodType<T>, query: URLSearchParams): T {
+  return parseJson(schema, JSON.stringify(Object.fromEntries(query)));
 }
 
 export function parseJson<T>(schema: z.ZodType<T>, text: string | Buffer, code: number = 99992402): T {

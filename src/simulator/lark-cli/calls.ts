@@ -1,8 +1,8 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { extname } from "node:path";
 import { Client, httpError, jsonPayload, type Payload } from "./client.ts";
-import { type Invocation, localPath, VERSION } from "./invocation.ts";
-import { invalid, printData } from "./output.ts";
+import { type Invocation, isAtLeast, localPath } from "./invocation.ts";
+import { invalid, printData, sortKeys } from "./output.ts";
 
 const EXTENSIONS: Record<string, string> = {
   "image/png": ".png",
@@ -36,11 +36,14 @@ export async function download(call: Invocation): Promise<void> {
 }
 
 export async function api(call: Invocation): Promise<void> {
-  const [, method = "", path = ""] = call.words;
+  const [, verb = "", path = ""] = call.words;
+  const method = verb.toUpperCase();
   if (/[?#]/.test(path)) throw invalid("the path may not hold a query; use --params");
+  if (call.optional("params") === "-" && call.optional("data") === "-")
+    throw invalid("--params and --data cannot both read from stdin");
   const query = new URLSearchParams(JSON.parse(call.json("params", true)));
   const data = JSON.parse(call.json("data", true));
-  const payload = call.has("file") ? await multipart(call.required("file"), data) : jsonPayload(data);
+  const payload = call.has("file") ? await multipart(call.required("file"), data) : jsonPayload(sortKeys(data));
   const client = await signIn(call);
   const envelope = await client.call(method, `${path}?${query}`, method === "GET" ? undefined : payload);
   printData(envelope.data ?? {});
@@ -54,7 +57,7 @@ export function signIn(call: Invocation): Promise<Client> {
 
 async function post(call: Invocation, path: string, target: object): Promise<void> {
   call.required("content");
-  const content = call.json("content", VERSION.localeCompare("1.0.97", "en", { numeric: true }) >= 0);
+  const content = call.json("content", isAtLeast("1.0.97"));
   const uuid = call.optional("idempotency-key");
   if (uuid && uuid.length > 50) throw invalid("--idempotency-key exceeds the maximum of 50 characters");
   const body = jsonPayload({ content, msg_type: call.optional("msg-type") ?? "text", ...target, uuid });

@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
-import { buffer } from "node:stream/consumers";
 import type { App } from "./invocation.ts";
 import { CliError, goJson } from "./output.ts";
 
@@ -85,20 +84,26 @@ function notFound({ body }: Reply): CliError {
   return new CliError("api", "not_found", `HTTP 404: ${body}`, { code: 404 });
 }
 
-async function exchange(
+/** Resolves once the simulator begins to answer. */
+export async function open(
   method: string,
   path: string,
   payload?: Payload,
   headers: Record<string, string> = {},
-): Promise<Reply> {
+): Promise<IncomingMessage> {
+  const outgoing = request(new URL(path, process.env.LARKSUITE_CLI_PROXY_ADDRESS), { method, headers, agent: false });
+  if (payload) outgoing.setHeader("content-type", payload.contentType);
+  const [response] = await once(outgoing.end(payload?.bytes), "response");
+  return response;
+}
+
+export async function exchange(...call: Parameters<typeof open>): Promise<Reply> {
   try {
-    const outgoing = request(new URL(path, process.env.LARKSUITE_CLI_PROXY_ADDRESS), { method, headers, agent: false });
-    if (payload) outgoing.setHeader("content-type", payload.contentType);
-    const [response] = (await once(outgoing.end(payload?.bytes), "response")) as [IncomingMessage];
+    const response = await open(...call);
     return {
       status: response.statusCode ?? 0,
       contentType: response.headers["content-type"] ?? "",
-      body: await buffer(response),
+      body: Buffer.concat(await response.toArray()),
     };
   } catch (error) {
     throw new CliError("network", "transport", `API call failed: ${String(error)}`);

@@ -71,16 +71,25 @@ export class Invocation {
   }
 }
 
+export function isAtLeast(version: string): boolean {
+  const rank = (text: string): number => text.split(".").reduce((sum, part) => sum * 1000 + Number(part), 0);
+  return rank(VERSION) >= rank(version);
+}
+
 export function localPath(path: string): string {
   if (isAbsolute(path) || normalize(path).startsWith(".."))
     throw invalid(`path must stay in the working directory: ${path}`);
   return resolve(path);
 }
 
-function readApps(): App[] {
+export function configFolder(): string {
   const { LARKSUITE_CLI_CONFIG_DIR: base = join(homedir(), ".lark-cli"), OPENCLAW_HOME } = process.env;
+  return join(base, OPENCLAW_HOME ? "openclaw" : "");
+}
+
+function readApps(): App[] {
   try {
-    return JSON.parse(readFileSync(join(base, OPENCLAW_HOME ? "openclaw" : "", "config.json"), "utf8")).apps;
+    return JSON.parse(readFileSync(join(configFolder(), "config.json"), "utf8")).apps;
   } catch {
     return [];
   }

@@ -13,7 +13,7 @@ const COMMANDS: Record<string, (call: Invocation) => void | Promise<void>> = {
   "im +messages-reply": reply,
   "im +messages-resources-download": download,
   "event consume": async (call): Promise<void> => (await import("./consume.ts")).consume(call),
-  "event stop": (call): void => console.log(`No bus running for ${call.app().appId}`),
+  "event stop": async (call): Promise<void> => (await import("./stop.ts")).stop(call),
 };
 
 function whoami(call: Invocation): void {

@@ -15,6 +15,10 @@ export function invalid(message: string): CliError {
   return new CliError("validation", "invalid_argument", message);
 }
 
+export function unmet(message: string): CliError {
+  return new CliError("validation", "failed_precondition", message);
+}
+
 export function print(value: object): void {
   console.log(JSON.stringify(value, null, 2));
 }
@@ -34,4 +38,12 @@ export function goJson(value: unknown): string {
     /[<>&\u2028\u2029]/g,
     (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+}
+
+/** Go writes the keys of a map in order. */
+export function sortKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sortKeys);
+  if (typeof value !== "object" || value === null) return value;
+  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(entries.map(([key, inner]) => [key, sortKeys(inner)]));
 }

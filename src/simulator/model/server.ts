@@ -19,12 +19,25 @@ export interface ChatRequest {
   stream?: boolean;
 }
 
-export type ChatReply =
-  | string
-  | { text?: string; reasoning?: string; calls: [name: string, args: object][] }
-  /** Stream deltas exactly as given, to replay a provider's quirks. */
-  | { deltas: object[]; ending?: "stop" | "length" | "reset" | "silence" }
-  | { status: number; message: string };
+/** Stream deltas exactly as given, to replay a provider's quirks. */
+interface Stream {
+  deltas: object[];
+  ending?: "stop" | "length" | "reset" | "silence";
+  /** The pause between two deltas. */
+  everyMs?: number;
+}
+
+type Answer =
+  | Stream
+  | { pieces: string[]; everyMs: number }
+  | { text?: string; reasoning?: string; calls?: [name: string, args: object][] };
+
+export type ChatReply = string | (Answer & { usage?: object }) | { status: number; message: string };
+
+export interface JsonReply {
+  status?: number;
+  body: object;
+}
 
 export interface ImageRequest {
   route: string;
@@ -33,25 +46,49 @@ export interface ImageRequest {
 
 export interface ModelScript {
   chat(request: ChatRequest): ChatReply | Promise<ChatReply>;
-  image?(request: ImageRequest): Promise<{ status?: number; body: object }>;
+  image?(request: ImageRequest): Promise<JsonReply>;
+  /** A string is the transcript. */
+  speech?(request: { fields: Record<string, unknown> }): string | JsonReply | Promise<string | JsonReply>;
+  models?: string[];
 }
 
-/** A Chat Completions and Images endpoint whose answers come from a script. */
+/** An OpenAI-compatible endpoint for chat, pictures and speech, whose answers come from a script. */
 export function serveModel(script: ModelScript): Promise<Loopback> {
   return serveOnLoopback(async (request, response) => {
-    const route = /^\/v\d\/(chat\/completions|images\/generations|images\/edits)$/.exec(request.url ?? "")?.[1];
+    const route = /^\/v\d\/(.+)$/.exec(request.url ?? "")?.[1] ?? "";
     const body = await buffer(request);
     if (route === "chat/completions") {
       const chat: ChatRequest = JSON.parse(body.toString());
       const reply = malformed(chat.messages) ?? (await script.chat(chat));
       return answer(response, reply);
     }
-    if (!route || !script.image) return sendJson(response, 404, { error: { message: "no such route" } });
-    const fields =
-      route === "images/edits" ? Object.fromEntries(await parseForm(request, body)) : JSON.parse(body.toString());
-    const { status = 200, body: reply } = await script.image({ route, fields });
-    sendJson(response, status, reply);
+    const form = async (): Promise<Record<string, unknown>> => Object.fromEntries(await parseForm(request, body));
+    const reply = await answerOnce(script, route, body, form);
+    if (reply) sendJson(response, reply.status ?? 200, reply.body);
+    else sendJson(response, 404, { error: { message: "no such route" } });
   });
+}
+
+async function answerOnce(
+  script: ModelScript,
+  route: string,
+  body: Buffer,
+  form: () => Promise<Record<string, unknown>>,
+): Promise<JsonReply | undefined> {
+  switch (route) {
+    case "models":
+      return script.models && { body: { object: "list", data: script.models.map((id) => ({ id, object: "model" })) } };
+    case "images/generations":
+      return script.image?.({ route, fields: JSON.parse(body.toString()) });
+    case "images/edits":
+      return script.image?.({ route, fields: await form() });
+    case "audio/transcriptions": {
+      const reply = await script.speech?.({ fields: await form() });
+      return typeof reply === "string" ? { body: { text: reply } } : reply;
+    }
+    default:
+      return undefined;
+  }
 }
 
 export function messageText({ content }: ChatMessage): string {
@@ -95,22 +132,27 @@ async function answer(response: ServerResponse, reply: ChatReply): Promise<void>
     response.setHeader("retry-after-ms", 10);
     return sendJson(response, reply.status, { error: { message: reply.message } });
   }
-  const { deltas, ending = "stop" } = streamOf(reply);
-  const emit = (delta: object, finish_reason?: string): void =>
-    void response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`);
+  const { deltas, ending = "stop", everyMs } = streamOf(reply);
+  const emit = (chunk: object): void => void response.write(`data: ${JSON.stringify(chunk)}\n\n`);
 
   response.writeHead(200, { "content-type": "text/event-stream" });
-  for (const delta of deltas) emit(delta);
+  for (const [position, delta] of deltas.entries()) {
+    if (everyMs && position > 0) await sleep(everyMs);
+    if (response.destroyed) return;
+    emit({ choices: [{ index: 0, delta }] });
+  }
   if (ending === "silence") return;
   if (ending === "reset") return void (await sleep(20).then(() => response.destroy()));
-  emit({}, ending);
+  emit({ choices: [{ index: 0, delta: {}, finish_reason: ending }] });
+  if (typeof reply === "object" && reply.usage) emit({ choices: [], usage: reply.usage });
   response.end("data: [DONE]\n\n");
 }
 
-function streamOf(reply: Exclude<ChatReply, { status: number }>): Extract<ChatReply, { deltas: object[] }> {
+function streamOf(reply: string | Answer): Stream {
   if (typeof reply === "string") return { deltas: [{ content: reply }] };
   if ("deltas" in reply) return reply;
-  const calls = reply.calls.map(([name, args], index) => ({
+  if ("pieces" in reply) return { deltas: reply.pieces.map((content) => ({ content })), everyMs: reply.everyMs };
+  const calls = (reply.calls ?? []).map(([name, args], index) => ({
     tool_calls: [{ index, id: newId("call_"), type: "function", function: { name, arguments: JSON.stringify(args) } }],
   }));
   return { deltas: [{ reasoning_content: reply.reasoning }, { content: reply.text }, ...calls] };
