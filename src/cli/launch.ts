@@ -1,6 +1,6 @@
 import { type ChildProcess, type ForkOptions, fork } from "node:child_process";
 import { SetupError } from "../core/errors.ts";
-import type { Connection } from "../lark/cli/consumer.ts";
+import type { Connection } from "../core/status.ts";
 
 /** What `roost run` tells the process that launched it. */
 type Report = { problem: string } | { connection: Connection };

@@ -1,5 +1,6 @@
 import { type AccessLevel, lowestAccess, type Role, ranksAs } from "../core/access.ts";
 import { code } from "../core/markdown.ts";
+import type { ChatType } from "../core/message.ts";
 import { type Language, Trouble } from "../core/words.ts";
 import { complaint, type DeclaredSetting, declaredSettings, valueAt, withValue } from "./setting-tree.ts";
 import type { Settings } from "./settings.ts";
@@ -8,6 +9,11 @@ import type { Settings } from "./settings.ts";
 export const EVERYWHERE = "all";
 
 export const CHAT_SETTINGS: DeclaredSetting[] = declaredSettings().filter(({ inChat }) => inChat);
+
+/** A change made in a group is for that group; one made in a direct chat is for every chat. */
+export function scopeOf(chat: { id: string; type: ChatType }): string {
+  return chat.type === "group" ? chat.id : EVERYWHERE;
+}
 
 /** Where changes are kept. */
 export interface ChangeStore {

@@ -1,94 +1,206 @@
-import { setMaxListeners } from "node:events";
-import pLimit from "p-limit";
-import type { Part } from "../core/channel.ts";
-import { messageOf } from "../core/errors.ts";
+import type { LiveSettings } from "../config/live-settings.ts";
+import { type Person, ranksAs } from "../core/access.ts";
 import type { Log } from "../core/log.ts";
 import { replyDestination } from "../core/message.ts";
-import type { Phrases } from "../core/phrases.ts";
+import { HOUR } from "../core/time.ts";
 import type { Accepted } from "../store/inbox.ts";
 import type { Store } from "../store/store.ts";
-import type { Composer } from "./composer.ts";
-import type { Courier } from "./courier.ts";
+import { type CommandReply, HANDED_ON } from "./commands/command.ts";
+import type { Commands } from "./commands/commands.ts";
+import type { Speech } from "./delivery/composer.ts";
+import type { Courier } from "./delivery/courier.ts";
 import { Lanes } from "./lanes.ts";
-import type { Turn } from "./turn.ts";
+import { ACCESS_GONE, CUT_OFF, interrupted, tooOld } from "./notices.ts";
+import type { People } from "./people.ts";
+import { Seats } from "./seats.ts";
+import { MAX_BURST, type Turn } from "./turn/turn.ts";
+import type { Turns } from "./turn/turns.ts";
+
+/** A message that has been there at this many deaths in a row may be their cause. */
+const MAX_STARTS = 6;
+/** Reactions cost calls, and a few say enough. */
+const MAX_SHOWN_WAITING = 5;
 
 export interface DispatcherOptions {
   store: Store;
-  turn: Turn;
-  composer: Composer;
+  settings: LiveSettings;
+  people: People;
+  commands: Commands;
   courier: Courier;
-  concurrency: number;
-  say: Phrases;
+  turns: Turns;
+  /** Resolves once nothing that was sent before this message is still to be found. */
+  cleared(row: Accepted): Promise<void>;
   log: Log;
-  /** Stops the running turns. They are left as a crash would leave them, for `resume` to settle. */
+  /** Ends all work. Turns are left as a crash would leave them, for `start` to settle. */
   signal: AbortSignal;
   onError(error: unknown): void;
 }
 
 /** Empties the inbox: one turn at a time in each conversation, and exactly one outcome for each message. */
 export class Dispatcher {
-  readonly #lanes: Lanes;
+  readonly #inOrder: Lanes;
+  readonly #urgent: Lanes;
+  readonly #seats: Seats;
+  readonly #running = new Map<string, Turn>();
 
   constructor(private readonly options: DispatcherOptions) {
-    const limit = pLimit(options.concurrency);
-    this.#lanes = new Lanes((conversation) => limit(() => this.#runNext(conversation)), options.onError);
+    this.#inOrder = new Lanes((conversation) => this.#runNext(conversation), options.onError);
+    this.#urgent = new Lanes((conversation) => this.#runUrgent(conversation), options.onError);
+    this.#seats = new Seats(() => options.settings.in().concurrency);
   }
 
-  /** Picks up what an earlier resident left. A turn that may have had side effects is never repeated silently. */
-  resume(): void {
-    const { store, composer, say } = this.options;
-    for (const row of store.inbox.inState("running")) {
-      if (row.acted) this.#finish(row, composer.text(`⚠️ ${say.interrupted}`));
-      else store.inbox.setState(row.id, "waiting");
+  /**
+   * Picks up what an earlier resident left; call it before anything is accepted, and once the owner is known. A turn
+   * that may have had side effects is never repeated silently.
+   */
+  start(): void {
+    const { inbox } = this.options.store;
+    const running = inbox.inState("running");
+    for (const turnId of new Set(running.map((row) => row.turnId))) {
+      const rows = running.filter((row) => row.turnId === turnId);
+      if (rows.some(({ acted, starts }) => acted || starts >= MAX_STARTS)) this.#conclude(rows, interrupted(rows));
+      else inbox.putBack(rows);
     }
-    for (const conversation of store.inbox.unfinishedConversations()) this.wake(conversation);
+    for (const conversation of inbox.unfinishedConversations()) this.wake(conversation);
+  }
+
+  /** Takes note of a row that has just joined the inbox. With `steer`, it is meant for its sender's running turn. */
+  hear(row: Accepted, steer: boolean = false): void {
+    const { store, settings, people, commands, turns } = this.options;
+    const { conversation, message, command } = row;
+    const turn = this.#running.get(conversation);
+    const role = people.roleOf(message);
+    this.wake(conversation);
+    if (!role || this.#isStale(row) || (command && commands.timing(command) === "now")) return;
+    if (command && commands.interrupts(command, role) && this.stopTurn(conversation, { id: message.senderId, role })) return;
+    if (!command && turn?.offer(row, steer || settings.in(message.chatId).midRun === "steer")) return;
+    const isHeldUp = turn !== undefined || this.#seats.isFull;
+    if (isHeldUp && store.inbox.queue(conversation, "waiting", MAX_SHOWN_WAITING).some(({ id }) => id === row.id)) turns.acknowledge(row);
   }
 
   wake(conversation: string): void {
-    this.#lanes.wake(conversation);
+    this.#urgent.wake(conversation);
+    this.#inOrder.wake(conversation);
   }
 
-  idle(): Promise<void> {
-    return this.#lanes.idle();
+  turnIn(conversation: string): Turn | undefined {
+    return this.#running.get(conversation);
   }
 
-  async #runNext(conversation: string): Promise<boolean> {
-    const { store, turn, composer, say, signal, log } = this.options;
-    const row = signal.aborted ? undefined : store.inbox.next(conversation);
+  /** Returns the turn that was stopped. */
+  stopTurn(conversation: string, by: Person): Turn | undefined {
+    const turn = this.#running.get(conversation);
+    if (!turn || !mayCancel(by, turn.starter.id)) return undefined;
+    turn.stop();
+    return turn;
+  }
+
+  /** Drops what waits and was sent before the command. The command's reply must be their outcome. */
+  dropWaiting({ conversation, dueAt }: Accepted, by: Person): Accepted[] {
+    const { inbox } = this.options.store;
+    const rows = inbox.queue(conversation, "waiting").filter((row) => row.dueAt <= dueAt && mayCancel(by, row.message.senderId));
+    inbox.finish(rows);
+    return rows;
+  }
+
+  async idle(): Promise<void> {
+    await this.#urgent.idle();
+    await this.#inOrder.idle();
+  }
+
+  async #runUrgent(conversation: string): Promise<boolean> {
+    const { store, signal } = this.options;
+    const [row] = signal.aborted ? [] : store.inbox.queue(conversation, "urgent", 1);
     if (!row) return false;
-    store.inbox.setState(row.id, "running");
-    const outcome = await withOwnSignal(signal, (own) => turn(row, own)).catch((error) => {
-      log.error({ message: row.message.id, err: error }, "turn crashed");
-      return composer.text(`⚠️ ${say.failed(messageOf(error))}`);
-    });
-    if (outcome) this.#finish(row, outcome);
+    if (this.#isStale(row)) {
+      store.inbox.putBack([row]);
+      this.#inOrder.wake(conversation);
+    } else await this.#runCommand(row);
     return true;
   }
 
-  /** One transaction, so that a crash leaves either an unfinished turn or its whole outcome. */
-  #finish({ id, message }: Accepted, outcome: Part[]): void {
-    const { store, courier, log } = this.options;
-    const to = replyDestination(message);
-    const outbox = store.db.transaction(() => {
-      store.inbox.setState(id, "done");
-      return courier.post(to, outcome, to);
+  async #runNext(conversation: string): Promise<boolean> {
+    const { store, cleared, signal } = this.options;
+    const waiting = (limit?: number): Accepted[] => (signal.aborted ? [] : store.inbox.queue(conversation, "waiting", limit));
+    const [known] = waiting(1);
+    if (!known) {
+      if (!signal.aborted) this.#dismissCard(conversation);
+      return false;
+    }
+    await cleared(known);
+
+    const [first] = waiting(1);
+    if (first && this.#isStale(first)) {
+      const stale = waiting().filter((row) => this.#isStale(row));
+      this.#conclude(stale, tooOld(stale, this.options.settings.configured.catchUp.maxAgeHours));
+    } else if (first?.command) {
+      store.inbox.start([first], first.id);
+      await this.#runCommand(first);
+    } else if (first) await this.#seats.during(first.message.chatId, () => this.#runTurn(burstOf(waiting(MAX_BURST))));
+    return true;
+  }
+
+  async #runTurn(rows: Accepted[]): Promise<void> {
+    const { people, turns, log } = this.options;
+    const [first] = rows;
+    if (!first) return;
+    const role = people.roleOf(first.message);
+    if (!role) return this.#conclude(rows, ACCESS_GONE);
+
+    const turn = turns.begin(rows, { id: first.message.senderId, role });
+    this.#running.set(first.conversation, turn);
+    const isFinished = await turn.perform().finally(() => this.#running.delete(first.conversation));
+    if (isFinished) for (const { message } of turn.rows) log.info({ message: message.id }, "answered");
+  }
+
+  /** A command that needs no waiting takes effect in the same transaction as its reply, so a crash cannot repeat it. */
+  async #runCommand(row: Accepted): Promise<void> {
+    const { store, people, commands, signal } = this.options;
+    const role = people.roleOf(row.message);
+    const finish = (reply: CommandReply): void => {
+      if (reply !== HANDED_ON && !signal.aborted) this.#finish([row], reply);
+    };
+    await store.db.transaction(() => {
+      const reply = role ? commands.run(row, { id: row.message.senderId, role }, signal) : ACCESS_GONE;
+      return reply instanceof Promise ? reply.then(finish) : finish(reply);
     });
-    log.info({ message: message.id, outbox }, "answered");
+  }
+
+  /** Ends messages without a turn. */
+  #conclude(rows: Accepted[], speech: Speech): void {
+    this.options.store.db.transaction(() => {
+      this.#dismissCard(rows[0]?.conversation ?? "");
+      this.#finish(rows, speech);
+    });
+  }
+
+  #finish(rows: Accepted[], speech: Speech | undefined): void {
+    const { store, courier, log } = this.options;
+    const { message } = rows.at(-1) as Accepted;
+    store.db.transaction(() => {
+      store.inbox.finish(rows);
+      if (speech) courier.say(replyDestination(message), speech);
+    });
+    log.info({ message: message.id }, "answered");
+  }
+
+  /** A card that a crash left open is used again if its turn runs again, and must not go on spinning otherwise. */
+  #dismissCard(conversation: string): void {
+    const card = this.options.store.outbox.openTurnCard(conversation);
+    if (card) this.options.courier.dismiss(card, CUT_OFF);
+  }
+
+  #isStale({ dueAt }: Accepted): boolean {
+    return Date.now() - dueAt > this.options.settings.configured.catchUp.maxAgeHours * HOUR;
   }
 }
 
-/** Libraries leave listeners on the signals they are given; on the resident's own they would pile up for ever. */
-async function withOwnSignal<Result>(
-  parent: AbortSignal,
-  work: (signal: AbortSignal) => Promise<Result>,
-): Promise<Result> {
-  const own = new AbortController();
-  const abort = (): void => own.abort();
-  setMaxListeners(0, own.signal);
-  parent.addEventListener("abort", abort);
-  try {
-    return await work(own.signal);
-  } finally {
-    parent.removeEventListener("abort", abort);
-  }
+/** One person's messages in a row. Two people's never share a turn. */
+function burstOf(waiting: Accepted[]): Accepted[] {
+  const end = waiting.findIndex(({ command, message }) => command || message.senderId !== waiting[0]?.message.senderId);
+  return end < 0 ? waiting : waiting.slice(0, end);
+}
+
+function mayCancel(by: Person, senderId: string): boolean {
+  return by.id === senderId || ranksAs(by.role, "admin");
 }

@@ -49,6 +49,16 @@ export interface Incoming extends Posted {
   pressedOn?: string;
 }
 
+export interface Press {
+  /** The event's id. */
+  id: string;
+  senderId: string;
+  chatId: string;
+  cardMessageId: string;
+  sentAt: number;
+  command: string;
+}
+
 /** Where a message goes. */
 export interface Destination {
   /** A chat (`oc_`) or a person (`ou_`). */

@@ -15,3 +15,12 @@ export function oneLine(text: string, maxLength: number = 300): string {
   const line = text.replace(/\s+/g, " ").trim();
   return line.length > maxLength ? `${head(line, maxLength)}…` : line;
 }
+
+/** The value, or nothing if the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

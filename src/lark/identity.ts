@@ -1,12 +1,16 @@
 import { EventEmitter } from "node:events";
-import pRetry from "p-retry";
 import { z } from "zod";
 import type { Identity } from "../core/admission.ts";
+import { backoffMs } from "../core/backoff.ts";
+import { isPassing } from "../core/channel.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
+import { MINUTE, pause, SECOND } from "../core/time.ts";
 import type { LarkCall } from "./request.ts";
 
 const OWNED_BY_A_MEMBER = 2;
+const RETRY = { firstMs: 250, maxMs: 15 * SECOND };
+const AWAIT_OWNER = { firstMs: SECOND, maxMs: 30 * MINUTE };
 
 const application = z.object({
   app: z.object({
@@ -16,55 +20,47 @@ const application = z.object({
 });
 
 /** Learns who owns the app and who the bot is. It keeps trying, as the cause may be a scope not yet granted. */
-export class IdentityLookup extends EventEmitter<{ learned: [] }> {
-  readonly known: Identity = {};
+export class IdentityLookup extends EventEmitter<{ owner: []; learned: [] }> {
   readonly problems: Partial<Record<keyof Identity, string>> = {};
 
   constructor(
+    readonly known: Identity,
     private readonly call: LarkCall,
     private readonly log: Log,
   ) {
     super();
   }
 
-  start(ownerOverride: string | undefined, signal: AbortSignal): void {
-    this.known.ownerId = ownerOverride;
-    if (!ownerOverride) this.#learn("ownerId", () => this.#owner(signal), signal);
-    this.#learn("botId", async () => String(await this.call({ op: "bot-id" }, signal)), signal);
+  start(signal: AbortSignal): void {
+    if (this.known.ownerId) this.#announce("ownerId");
+    void this.#learn("ownerId", () => this.#owner(signal), signal);
+    void this.#learn("botId", async () => String(await this.call({ op: "bot-id" }, signal)), signal);
   }
 
   async #owner(signal: AbortSignal): Promise<string> {
-    const request = {
-      op: "get",
-      path: "/open-apis/application/v6/applications/me",
-      params: { lang: "zh_cn" },
-    } as const;
-    const app = application.safeParse(await this.call(request, signal)).data?.app;
+    const reply = await this.call({ op: "api", method: "GET", path: "/application/v6/applications/me", query: { lang: "zh_cn" } }, signal);
+    const app = application.safeParse(reply).data?.app;
     const isMember = (app?.owner?.type ?? app?.owner?.owner_type) === OWNED_BY_A_MEMBER;
     const id = (isMember && app?.owner?.owner_id) || app?.creator_id;
     if (!id) throw new Error("Feishu names no owner for this app");
     return id;
   }
 
-  #learn(field: keyof Identity, lookUp: () => Promise<string>, signal: AbortSignal): void {
-    const onFailedAttempt = ({ error }: { error: Error }): void => {
-      if (!signal.aborted && this.problems[field] !== error.message)
-        this.log.warn({ error: messageOf(error) }, `cannot look up ${field}`);
-      this.problems[field] = error.message;
-    };
-    pRetry(lookUp, {
-      retries: Number.POSITIVE_INFINITY,
-      minTimeout: 500,
-      maxTimeout: 3_600_000,
-      signal,
-      onFailedAttempt,
-    }).then(
-      (id) => {
-        this.known[field] = id;
-        delete this.problems[field];
-        this.emit("learned");
-      },
-      () => undefined, // Only stopping ends the retries.
-    );
+  async #learn(field: keyof Identity, lookUp: () => Promise<string>, signal: AbortSignal): Promise<void> {
+    for (let failures = 1; !this.known[field] && !signal.aborted; failures++) {
+      const id = await lookUp().catch(async (error) => {
+        if (!signal.aborted && this.problems[field] !== messageOf(error)) this.log.warn({ error: messageOf(error) }, `cannot look up ${field}`);
+        this.problems[field] = messageOf(error);
+        await pause(backoffMs(failures, isPassing(error) ? RETRY : AWAIT_OWNER, Math.random()), signal);
+      });
+      if (id) this.known[field] = id;
+      if (this.known[field] && !signal.aborted) this.#announce(field);
+    }
+  }
+
+  #announce(field: keyof Identity): void {
+    delete this.problems[field];
+    if (field === "ownerId") this.emit("owner");
+    this.emit("learned");
   }
 }

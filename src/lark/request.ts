@@ -18,3 +18,9 @@ export type LarkRequest =
 
 /** The one way out to Feishu. Resolves to the reply's `data`, or rejects with a `CallError`. */
 export type LarkCall = (request: LarkRequest, signal?: AbortSignal) => Promise<unknown>;
+
+const TRANSFER_TIME_FACTOR = 10;
+
+export function timeLimit({ op }: LarkRequest, ordinaryMs: number): number {
+  return op === "upload" || op === "download" ? ordinaryMs * TRANSFER_TIME_FACTOR : ordinaryMs;
+}

@@ -1,16 +1,17 @@
 import { lstat, readdir, rm, rmdir } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join, relative, sep } from "node:path";
 import type { Profile } from "../config/profile.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Store } from "../store/store.ts";
+import { DAY, HOUR } from "../core/time.ts";
+import { TRANSFER_PREFIX } from "../lark/cli/carrier.ts";
+import { ROWS_KEPT_MS, type Store } from "../store/store.ts";
 import { LOG_NAME } from "./log-format.ts";
 
-const DAY = 86_400_000;
 const LOG_DAYS = 14;
-/** Far beyond the platform's last redelivery, which these rows are there to recognise. */
-const ROW_DAYS = 30;
-/** A copy for the outbox is written a moment before its row. */
-const OUTGOING_GRACE_MS = 3_600_000;
+const QUIET_THREAD_DAYS = 7;
+/** A copy for the outbox is written a moment before its row, and no transfer takes this long. */
+const IN_USE_MS = HOUR;
 
 interface Found {
   path: string;
@@ -51,7 +52,7 @@ export async function cleanUp(
 
   const inUse = new Set([...store.outbox.pendingFiles(), join(profile.logs, LOG_NAME)]);
   for (const [folder, keptMs] of [
-    [profile.outgoing, OUTGOING_GRACE_MS],
+    [profile.outgoing, IN_USE_MS],
     [profile.logs, LOG_DAYS * DAY],
   ] as const) {
     for (const file of await walk(folder)) {
@@ -59,8 +60,20 @@ export async function cleanUp(
     }
   }
 
-  const before = now - ROW_DAYS * DAY;
-  return { files, rows: store.inbox.prune(before) + store.outbox.prune(before) + store.history.prune(before) };
+  await removeAbandonedTransfers(now);
+
+  const pruned = [store.inbox, store.outbox, store.passed, store.history].map((table) => table.prune(now - ROWS_KEPT_MS));
+  const threads = store.cursors.pruneThreads(now - QUIET_THREAD_DAYS * DAY);
+  return { files, rows: pruned.reduce((sum, rows) => sum + rows, threads) };
+}
+
+async function removeAbandonedTransfers(now: number): Promise<void> {
+  for (const name of await readdir(tmpdir())) {
+    const path = join(tmpdir(), name);
+    const info = name.startsWith(TRANSFER_PREFIX) ? await lstat(path).catch(() => undefined) : undefined;
+    const isOurs = info?.uid === (process.getuid?.() ?? 0);
+    if (info && isOurs && info.mtimeMs < now - IN_USE_MS) await rm(path, { recursive: true, force: true });
+  }
 }
 
 /** Everything below `folder`, children first. A link counts as a file and is never followed. */

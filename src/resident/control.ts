@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Profile } from "../config/profile.ts";
 import { codeOf, SetupError } from "../core/errors.ts";
-import type { Status } from "./status.ts";
+import type { Status } from "../core/status.ts";
 
 const SOCKET_NAME = "control.sock";
 const STATUS_TIMEOUT_MS = 5000;

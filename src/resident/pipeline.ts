@@ -1,21 +1,38 @@
 import { builtinAgent } from "../agents/builtin/agent.ts";
 import { realPath } from "../config/folders.ts";
-import { Door } from "../conversation/admit.ts";
-import { Composer } from "../conversation/composer.ts";
-import { Courier } from "../conversation/courier.ts";
+import type { LiveSettings } from "../config/live-settings.ts";
+import { accessCommands } from "../conversation/commands/access.ts";
+import { Commands } from "../conversation/commands/commands.ts";
+import { configCommands } from "../conversation/commands/config.ts";
+import { helpCommand, reconnectCommand, statusCommand } from "../conversation/commands/info.ts";
+import { modelCommand } from "../conversation/commands/model.ts";
+import { requestCommands } from "../conversation/commands/requests.ts";
+import { sessionCommands } from "../conversation/commands/sessions.ts";
+import { turnCommands } from "../conversation/commands/turns.ts";
+import { Composer } from "../conversation/delivery/composer.ts";
+import { Courier } from "../conversation/delivery/courier.ts";
 import { Dispatcher } from "../conversation/dispatcher.ts";
-import { turnRunner } from "../conversation/turn.ts";
-import type { Identity } from "../core/admission.ts";
-import type { Channel } from "../core/channel.ts";
+import { CatchUp } from "../conversation/intake/catch-up.ts";
+import { Door } from "../conversation/intake/door.ts";
+import { People } from "../conversation/people.ts";
+import { Places } from "../conversation/places.ts";
+import { Requests } from "../conversation/requests/requests.ts";
+import { Turns } from "../conversation/turn/turns.ts";
+import { Workshop } from "../conversation/turn/work.ts";
 import type { Log } from "../core/log.ts";
-import { PHRASES } from "../core/phrases.ts";
+import type { Status } from "../core/status.ts";
+import { MINUTE } from "../core/time.ts";
 import type { Store } from "../store/store.ts";
+import { configTools } from "../tools/config.ts";
+import { TOOLS } from "../tools/toolbox.ts";
+import type { Link } from "./link.ts";
 import type { Setup } from "./setup.ts";
 
 export interface Surroundings {
   store: Store;
-  channel: Channel;
-  identity: Identity;
+  settings: LiveSettings;
+  link: Link;
+  status(): Status;
   log: Log;
   signal: AbortSignal;
   onError(error: unknown): void;
@@ -24,35 +41,48 @@ export interface Surroundings {
 /** The way of a message: in at the door, through a turn, and out with the courier. */
 export interface Pipeline {
   door: Door;
+  catchUp: CatchUp;
   dispatcher: Dispatcher;
+  requests: Requests;
   courier: Courier;
 }
 
-export function buildPipeline(
-  { profile, settings, models, folders, mask, installation }: Setup,
-  around: Surroundings,
-): Pipeline {
-  const { store, channel, identity, log } = around;
-  const say = PHRASES[settings.language ?? (installation.brand === "lark" ? "en" : "zh")];
-  const agent = builtinAgent({ ...settings.model, endpoint: models.chat, history: store.history });
-  const composer = new Composer(channel, profile.outgoing, say, mask);
-  const courier = new Courier({ ...around, composer, say });
-  const attachments = realPath(profile.attachments);
-  const turn = turnRunner({
-    agent,
-    channel,
-    composer,
-    courier,
-    inbox: store.inbox,
-    settings,
-    folders,
-    attachments,
-    models,
-    say,
-    mask,
-    log,
+export function buildPipeline({ profile, models, folders, mask }: Setup, around: Surroundings): Pipeline {
+  const { store, settings, link, status } = around;
+  const { channel, meter, identity, source } = link;
+  const { configured } = settings;
+
+  const people = new People(identity.known, store.invitations);
+  const composer = new Composer(channel, profile.outgoing, mask, (chatId) => settings.language(chatId));
+  const courier = new Courier({ ...around, channel, composer });
+  const requests = new Requests({ outbox: store.outbox, composer, courier, people, timeoutMs: configured.approvalMinutes * MINUTE });
+  const commands = new Commands();
+  const shared = { ...around, channel, reader: channel, people, composer, courier, requests, commands };
+
+  const agent = builtinAgent({ ...configured.model, endpoint: models.chat, history: store.history });
+  const places = new Places(store, settings, agent, folders.workspace);
+  const tools = [...TOOLS, ...configTools(settings)];
+  const workshop = new Workshop({ ...shared, places, tools, folders, models, mask, attachments: realPath(profile.attachments) });
+  const turns = new Turns({ ...shared, workshop, economy: () => meter.economy });
+
+  const door = new Door(shared);
+  const catchUp = new CatchUp({ ...shared, limits: configured.catchUp, admit: (messages) => door.admit(messages) });
+  const dispatcher = new Dispatcher({ ...shared, turns, cleared: (row) => catchUp.cleared(row) });
+  door.on("accepted", (row) => {
+    catchUp.watch(row.message);
+    dispatcher.hear(row);
   });
-  const dispatcher = new Dispatcher({ ...around, turn, composer, courier, say, concurrency: settings.concurrency });
-  const door = new Door(store, identity, (conversation) => dispatcher.wake(conversation), log);
-  return { door, dispatcher, courier };
+
+  commands.add(
+    ...turnCommands(dispatcher, store.inbox),
+    ...sessionCommands(store.sessions, places),
+    modelCommand(places),
+    statusCommand(status, dispatcher, store.inbox, places),
+    ...requestCommands(requests),
+    ...accessCommands(people, channel),
+    ...configCommands(settings),
+    reconnectCommand((why) => source.rebuild(why)),
+    helpCommand(commands.all),
+  );
+  return { door, catchUp, dispatcher, requests, courier };
 }

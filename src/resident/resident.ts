@@ -1,19 +1,19 @@
 import { once, setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { createTask, type ScheduledTask } from "node-cron";
+import { LiveSettings } from "../config/live-settings.ts";
+import { placeholder } from "../conversation/turn/presentation.ts";
 import { SetupError } from "../core/errors.ts";
-import { larkChannel } from "../lark/channel.ts";
-import { cliCarrier } from "../lark/cli/carrier.ts";
-import { type Connection, EventConsumer } from "../lark/cli/consumer.ts";
-import { IdentityLookup } from "../lark/identity.ts";
+import { economyFor, quotaWarning } from "../core/quota.ts";
+import type { CallCount, Connection, Status } from "../core/status.ts";
+import { pause } from "../core/time.ts";
 import { tryLock } from "../store/lock.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { cleanUp } from "./cleanup.ts";
 import { serveControl } from "./control.ts";
+import { buildLink, type Link } from "./link.ts";
 import { type LogFile, openLog } from "./log.ts";
 import { buildPipeline, type Pipeline } from "./pipeline.ts";
 import type { Setup } from "./setup.ts";
-import type { Status } from "./status.ts";
 
 export interface ResidentHooks {
   /** Receives each log line, made readable. */
@@ -31,8 +31,8 @@ export class Resident {
   readonly #unlock: () => void;
   readonly #logFile: LogFile;
   readonly #store: Store;
-  readonly #identity: IdentityLookup;
-  readonly #consumer: EventConsumer;
+  readonly #settings: LiveSettings;
+  readonly #link: Link;
   readonly #pipeline: Pipeline;
   #fault: unknown;
 
@@ -40,7 +40,7 @@ export class Resident {
     private readonly setup: Setup,
     hooks: ResidentHooks,
   ) {
-    const { profile, settings, cli, installation, mask } = setup;
+    const { profile, settings, installation, mask } = setup;
     const unlock = tryLock(profile.lock);
     if (!unlock)
       throw new SetupError(
@@ -48,22 +48,23 @@ export class Resident {
       );
     this.#unlock = unlock;
     this.#logFile = openLog(profile.logs, mask, hooks.echo);
-    this.#store = openStore(profile.database);
+    this.#store = openStore(profile.database, { onFault: (fault) => this.fail(fault) });
     setMaxListeners(0, this.#halt.signal);
 
     const { log } = this.#logFile;
-    const call = cliCarrier(cli, installation, settings.lark.timeoutSeconds * 1000);
-    this.#identity = new IdentityLookup(call, log).on("learned", () => this.#pipeline.door.reviewHeld());
-    this.#consumer = new EventConsumer(cli, log).on("message", (message) => this.#pipeline.door.admit(message));
-    this.#consumer.on("connection", hooks.onConnection);
+    const isLark = (settings.app.domain ?? installation.brand) === "lark";
+    this.#settings = new LiveSettings(settings, this.#store.notes, isLark ? "en" : "zh");
+    this.#link = buildLink(setup, this.#settings, this.#store.notes, log);
     this.#pipeline = buildPipeline(setup, {
       store: this.#store,
-      channel: larkChannel(call),
-      identity: this.#identity.known,
+      settings: this.#settings,
+      link: this.#link,
+      status: (): Status => this.#status(),
       log,
       signal: this.#halt.signal,
       onError: (error): void => this.fail(error),
     });
+    this.#connect(hooks);
   }
 
   /** Resolves after a stop, and rejects after a fault. */
@@ -73,7 +74,8 @@ export class Resident {
     await stopRequested;
 
     await cleanup.destroy();
-    await Promise.all([this.#consumer.stop().then(() => this.#drain()), this.#haltAfterGrace()]);
+    await Promise.all([this.#link.source.stop().then(() => this.#drain()), this.#haltAfterGrace()]);
+    if (!this.#fault) this.#link.meter.save();
     this.#store.db.close();
     this.#unlock();
     if (this.#fault) throw this.#fault;
@@ -86,15 +88,35 @@ export class Resident {
 
   /** Stops at once, for an error after which nothing can be trusted to be stored. */
   fail(error: unknown): void {
-    this.#fault ??= error;
+    if (this.#fault) return;
+    this.#fault = error;
     this.#stopping.abort();
     this.#halt.abort();
     this.#logFile.log.error({ err: error }, "stopping after an error");
   }
 
+  #connect(hooks: ResidentHooks): void {
+    const { source, identity, meter } = this.#link;
+    const { door, catchUp, dispatcher } = this.#pipeline;
+    source
+      .on("messages", (messages) => door.admit(messages))
+      .on("press", (press) => door.admitPress(press))
+      .on("dropped", () => catchUp.noteGap())
+      .on("connection", ({ state }) => catchUp.noteConnection(state === "listening"))
+      .on("connection", hooks.onConnection);
+    identity
+      .once("owner", () => {
+        dispatcher.start();
+        catchUp.start();
+      })
+      .on("learned", () => door.reviewHeld());
+    meter.on("saved", (count) => this.#warnOfQuota(count));
+  }
+
   async #start(): Promise<ScheduledTask> {
     const { profile, settings, models, folders } = this.setup;
-    const { door, dispatcher, courier } = this.#pipeline;
+    const { source, identity, vigil, cards } = this.#link;
+    const { signal } = this.#halt;
     this.#logFile.log.info(
       { profile: profile.name, model: models.chat.name, workspace: folders.workspace },
       "starting",
@@ -104,11 +126,12 @@ export class Resident {
       () => this.#status(),
       () => this.#stopping.abort(),
     );
-    this.#consumer.start();
-    this.#identity.start(settings.owner, this.#halt.signal);
-    courier.resume();
-    dispatcher.resume();
-    door.reviewHeld();
+    source.start();
+    vigil.start(this.#stopping.signal);
+    this.#pipeline.courier.resume();
+    this.#pipeline.requests.resume();
+    identity.start(signal);
+    if (this.#settings.in().reply.streaming) cards.keepSpare(placeholder(this.#settings.language()), signal);
 
     const cleanup = createTask(settings.cleanup.schedule, () => this.#cleanUp(), { noOverlap: true });
     await cleanup.start();
@@ -123,9 +146,7 @@ export class Resident {
   }
 
   async #haltAfterGrace(): Promise<void> {
-    await sleep(this.setup.settings.drainSeconds * 1000, undefined, { signal: this.#halt.signal }).catch(
-      () => undefined,
-    );
+    await pause(this.setup.settings.drainSeconds * 1000, this.#halt.signal);
     this.#halt.abort();
   }
 
@@ -140,25 +161,47 @@ export class Resident {
     }
   }
 
+  /** Once for each step down, each month. */
+  #warnOfQuota({ month, calls, limit }: CallCount): void {
+    const { db, notes } = this.#store;
+    const { ownerId } = this.#link.identity.known;
+    const step = `${month} ${limit} ${economyFor(calls, limit)}`;
+    if (!ownerId || !limit || economyFor(calls, limit) === "normal" || notes.get("calls", "warned") === step) return;
+    db.transaction(() => {
+      notes.set("calls", "warned", step);
+      this.#pipeline.courier.say({ id: ownerId }, quotaWarning(calls, limit));
+    });
+  }
+
   #status(): Status {
-    const { profile, settings, models, folders, mask } = this.setup;
-    const { inbox, outbox, refusals } = this.#store;
+    const { profile, models, folders, credentials, mask } = this.setup;
+    const { inbox, outbox, passed, cursors } = this.#store;
+    const { source, identity, vigil, meter } = this.#link;
     const status: Status = {
       running: true,
       profile: profile.name,
       pid: process.pid,
       startedAt: this.#startedAt,
       stopping: this.#stopping.signal.aborted,
-      connection: this.#consumer.connection,
-      lastEventAt: this.#consumer.lastEventAt,
-      owner: { id: this.#identity.known.ownerId, problem: this.#identity.problems.ownerId },
+      connection: source.connection,
+      rivals: vigil.rivals,
+      lastEventAt: source.lastEventAt,
+      buttonProblem: source.pressProblem,
+      owner: { id: identity.known.ownerId, problem: identity.problems.ownerId },
       model: models.chat.name,
-      access: settings.access,
+      access: this.#settings.in().access,
       workspace: folders.workspace,
-      queue: { held: inbox.count("held"), waiting: inbox.count("waiting"), running: inbox.count("running") },
+      api: credentials ? "https" : "lark-cli",
+      calls: meter.count,
+      queue: { held: inbox.count("held"), waiting: inbox.count("waiting") + inbox.count("urgent"), running: inbox.count("running") },
       outbox: { pending: outbox.countPending() },
-      refusals: refusals.recent(),
+      catchUp: {
+        due: this.#pipeline.catchUp.dueCount,
+        unlistable: cursors.unlistable().map(({ conversation, problem }) => ({ conversation, problem })),
+      },
+      errors: this.#logFile.errors(),
+      refusals: passed.recentRefusals(),
     };
-    return JSON.parse(mask(JSON.stringify(status)));
+    return JSON.parse(JSON.stringify(status), (_key, value) => (typeof value === "string" ? mask(value) : value));
   }
 }

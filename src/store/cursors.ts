@@ -66,6 +66,10 @@ export class Cursors {
     this.db.run(sql, gap, Date.now(), problem ?? null, conversation);
   }
 
+  noteProblem(conversation: string, problem: string): void {
+    this.db.run("UPDATE cursors SET problem = ? WHERE conversation = ?", problem, conversation);
+  }
+
   /** Each thread costs a call after every gap, so quiet ones are let go. */
   pruneThreads(activeBefore: number): number {
     return this.db.run("DELETE FROM cursors WHERE thread_id IS NOT NULL AND active_at < ?", activeBefore);

@@ -74,15 +74,12 @@ export class Outbox {
     return this.#entries(where, conversation, id)[0];
   }
 
-  openCards(): Entry[] {
-    return this.#entries("open_for IS NOT NULL");
+  openCards(openFor: OpenFor): Entry[] {
+    return this.#entries("open_for = ?", openFor);
   }
 
-  openTurnCard(conversation: string): number | undefined {
-    return this.db.column<number>(
-      "SELECT id FROM outbox WHERE open_for = 'turn' AND conversation = ?",
-      conversation,
-    )[0];
+  openTurnCard(conversation: string): Entry | undefined {
+    return this.#entries("open_for = 'turn' AND conversation = ?", conversation)[0];
   }
 
   close(cardId: number): void {

@@ -1,12 +1,6 @@
 import type { Incoming } from "../core/message.ts";
+import type { Refusal } from "../core/status.ts";
 import type { Database } from "./database.ts";
-
-export interface Refusal {
-  at: number;
-  senderId: string;
-  chatId: string;
-  reason: string;
-}
 
 /** Messages that were let pass, without their content. A later invitation or policy must not bring them back to life. */
 export class Passed {

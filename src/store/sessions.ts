@@ -45,16 +45,9 @@ export class Sessions {
     return this.db.all(sql, conversation, limit);
   }
 
-  use(id: string, title: string): void {
-    this.db.run(
-      "UPDATE sessions SET used_at = ?, title = iif(title = '', ?, title) WHERE id = ?",
-      Date.now(),
-      title,
-      id,
-    );
-  }
-
-  markRead(id: string, until: number): void {
-    this.db.run("UPDATE sessions SET read_until = max(read_until, ?) WHERE id = ?", until, id);
+  /** After a turn. The title is kept from the first. */
+  use(id: string, title: string, readUntil: number): void {
+    const sql = "UPDATE sessions SET used_at = ?, title = iif(title = '', ?, title), read_until = max(read_until, ?) WHERE id = ?";
+    this.db.run(sql, Date.now(), title, readUntil, id);
   }
 }

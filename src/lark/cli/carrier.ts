@@ -5,12 +5,13 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { CallError } from "../../core/channel.ts";
 import type { Destination } from "../../core/message.ts";
-import type { LarkCall, LarkRequest } from "../request.ts";
-import { parseJson } from "./failure.ts";
+import { parseJson } from "../../core/text.ts";
+import { type LarkCall, type LarkRequest, timeLimit } from "../request.ts";
 import type { Installation, LarkCli, RunOptions } from "./program.ts";
 
 const MAX_PROCESSES = 16;
-const TRANSFER_TIME_FACTOR = 10;
+/** Cleanup removes the folders of this name that a killed resident leaves in the temporary folder. */
+export const TRANSFER_PREFIX = "roost-transfer-";
 
 const envelope = z.object({ data: z.unknown() });
 const saved = z.object({ saved_path: z.string() });
@@ -26,23 +27,25 @@ export function cliCarrier(cli: LarkCli, installation: Installation, timeoutMs: 
 
   async function carry(request: LarkRequest, signal?: AbortSignal): Promise<unknown> {
     signal?.throwIfAborted();
-    const quick = { signal, timeoutMs };
-    const transfer = { signal, timeoutMs: timeoutMs * TRANSFER_TIME_FACTOR };
+    const options = { signal, timeoutMs: timeLimit(request, timeoutMs) };
     switch (request.op) {
       case "send": {
         // Other users of the machine can see argv.
         const input = installation.readsContentFromStdin ? request.content : undefined;
         const body = [`--msg-type=${request.type}`, `--content=${input ? "-" : request.content}`];
         return asBot(["im", ...addressed(request.to), ...body, `--idempotency-key=${request.key}`], {
-          ...quick,
+          ...options,
           input,
         });
       }
-      case "get":
-        return asBot(["api", "GET", request.path, `--params=${JSON.stringify(request.params)}`], quick);
+      case "api": {
+        const { method, path, query, body } = request;
+        const flags = [...(query ? [`--params=${JSON.stringify(query)}`] : []), ...(body ? ["--data=-"] : [])];
+        return asBot(["api", method, `/open-apis${path}`, ...flags], { ...options, input: JSON.stringify(body) });
+      }
       case "bot-id": {
         // `api` cannot ask for this: before 1.0.94 it drops a reply that is not under `data`.
-        const { bot } = expect(authStatus, parseJson(await cli.run(["auth", "status", "--verify"], quick))).identities;
+        const { bot } = expect(authStatus, parseJson(await cli.run(["auth", "status", "--verify"], options))).identities;
         if (!bot.openId) throw new CallError("transient", bot.message ?? "lark-cli did not report the bot's id");
         return bot.openId;
       }
@@ -50,13 +53,13 @@ export function cliCarrier(cli: LarkCli, installation: Installation, timeoutMs: 
         return inPrivateFolder(async (cwd) => {
           await copyFile(request.file, join(cwd, "upload"));
           const form = [`--file=${request.kind}=./upload`, `--data=${JSON.stringify(request.fields)}`];
-          return asBot(["api", "POST", `/open-apis/im/v1/${request.kind}s`, ...form], { ...transfer, cwd });
+          return asBot(["api", "POST", `/open-apis/im/v1/${request.kind}s`, ...form], { ...options, cwd });
         });
       case "download":
         return inPrivateFolder(async (cwd) => {
-          const source = [`--message-id=${request.messageId}`, `--file-key=${request.key}`, "--type=image"];
+          const source = [`--message-id=${request.messageId}`, `--file-key=${request.key}`, `--type=${request.type}`];
           const data = await asBot(["im", "+messages-resources-download", ...source, "--output=./download"], {
-            ...transfer,
+            ...options,
             cwd,
           });
           return readFile(join(cwd, basename(expect(saved, data).saved_path)));
@@ -74,7 +77,7 @@ function addressed({ id, thread }: Destination): string[] {
 
 /** lark-cli takes only paths below its working folder, and newer versions refuse some home folders. */
 async function inPrivateFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
-  const folder = await mkdtemp(join(tmpdir(), "roost-"));
+  const folder = await mkdtemp(join(tmpdir(), TRANSFER_PREFIX));
   try {
     return await work(folder);
   } finally {

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Incoming } from "../../core/message.ts";
+import type { Incoming, Press } from "../../core/message.ts";
 import { readRendered } from "../inbound/rendered.ts";
 import { id, mentionList, milliseconds, optionalId, quotedIdOf } from "../inbound/shapes.ts";
-import { parseJson } from "./failure.ts";
+import { parseJson } from "../../core/text.ts";
 
 export const MESSAGE_EVENT = "im.message.receive_v1";
 export const PRESS_EVENT = "card.action.trigger";
@@ -40,15 +40,6 @@ export const messageEvent = z
     }),
   );
 
-export interface Press {
-  /** The event's id. */
-  id: string;
-  senderId: string;
-  chatId: string;
-  cardMessageId: string;
-  sentAt: number;
-  command: string;
-}
 
 /** One line of `event consume card.action.trigger`, if it is for a button that holds a command. */
 export const pressEvent = z

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { CallError, type FailureKind } from "../../core/channel.ts";
-import { oneLine } from "../../core/text.ts";
+import { oneLine, parseJson } from "../../core/text.ts";
 import { kindOfCode } from "../error-codes.ts";
 
 const report = z.object({
@@ -25,15 +25,9 @@ export function toCallError(failure: CliFailure): CallError {
   const { code, message } = unwrapDownloadRefusal(failure);
   const kind = code === undefined || failure.type === "config" ? kindOfType(failure.type) : kindOfCode(code);
   const text = [message, code && `(code ${code})`, failure.hint && `— ${failure.hint}`].filter(Boolean).join(" ");
-  return new CallError(kind, oneLine(text, 500), failure.retry_after_seconds && failure.retry_after_seconds * 1000);
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const retryAfterMs = failure.retry_after_seconds && failure.retry_after_seconds * 1000;
+  // The status of a proxy's error page is not the platform's word on the request.
+  return new CallError(kind, oneLine(text, 500), { code: kind === "transient" && failure.type === "network" ? undefined : code, retryAfterMs });
 }
 
 function kindOfType(type: string): FailureKind {

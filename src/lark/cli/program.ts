@@ -1,17 +1,18 @@
-import { execa, type ResultPromise } from "execa";
+import type { ResultPromise } from "execa";
 import { z } from "zod";
 import { CallError } from "../../core/channel.ts";
 import { SetupError } from "../../core/errors.ts";
 import { isSecretVariable } from "../../core/secrets.ts";
-import { oneLine } from "../../core/text.ts";
-import { parseJson, readFailure, toCallError } from "./failure.ts";
+import { oneLine, parseJson } from "../../core/text.ts";
+import { spawnOwned } from "../../processes/spawn.ts";
+import { readFailure, toCallError } from "./failure.ts";
 
 const OLDEST_VERSION = "1.0.89";
 const STDIN_CONTENT_VERSION = "1.0.97";
 /** These make lark-cli read another host's configuration, where it is unconfigured or a different app. */
 const FOREIGN_WORKSPACE = /^(OPENCLAW_|HERMES_|LARK_CHANNEL$)/;
 
-const whoami = z.object({ brand: z.string() });
+const whoami = z.object({ appId: z.string(), brand: z.string() }).partial();
 
 export interface RunOptions {
   timeoutMs: number;
@@ -21,6 +22,8 @@ export interface RunOptions {
 }
 
 export interface Installation {
+  version: string;
+  appId?: string;
   brand: "feishu" | "lark";
   readsContentFromStdin: boolean;
 }
@@ -49,7 +52,7 @@ export class LarkCli {
 
   /** Resolves to what the command printed. */
   async run(args: string[], { timeoutMs, signal, input = "", cwd }: RunOptions): Promise<string> {
-    const result = await execa(this.executable, this.#argv(args), {
+    const result = await spawnOwned(this.executable, this.#argv(args), {
       env: this.#env,
       extendEnv: false,
       reject: false,
@@ -70,8 +73,8 @@ export class LarkCli {
     throw new CallError("transient", oneLine(`lark-cli ${ending} ${result.stderr ?? ""}`));
   }
 
-  stream(args: string[]): Streaming {
-    return execa(this.executable, this.#argv(args), { env: this.#env, extendEnv: false, buffer: false, reject: false });
+  stream(args: string[], cancelSignal: AbortSignal): Streaming {
+    return spawnOwned(this.executable, this.#argv(args), { env: this.#env, extendEnv: false, buffer: false, reject: false, cancelSignal });
   }
 
   /** Checks, without the network, that this lark-cli is new enough and has an app to act as. */
@@ -98,8 +101,8 @@ export class LarkCli {
         `lark-cli ${missing}. Run \`lark-cli config init --new --name ${profile}\`, or set ROOST_LARK_PROFILE.`,
       );
     }
-    const brand = identity.status === "fulfilled" ? whoami.safeParse(parseJson(identity.value)).data?.brand : undefined;
-    return { brand: brand === "lark" ? "lark" : "feishu", readsContentFromStdin: isAtLeast(STDIN_CONTENT_VERSION) };
+    const { appId, brand } = (identity.status === "fulfilled" && whoami.safeParse(parseJson(identity.value)).data) || {};
+    return { version, appId, brand: brand === "lark" ? "lark" : "feishu", readsContentFromStdin: isAtLeast(STDIN_CONTENT_VERSION) };
   }
 
   #argv(args: string[]): string[] {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "../cli/failure.ts";
+import { parseJson } from "../../core/text.ts";
 import { listOf, optionalText } from "./shapes.ts";
 
 const MAX_DEPTH = 40;

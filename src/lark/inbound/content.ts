@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Body } from "../../core/message.ts";
 import { formatTime } from "../../core/quoting.ts";
-import { parseJson } from "../cli/failure.ts";
+import { parseJson } from "../../core/text.ts";
 import { readCard } from "./card.ts";
 import { namePlaceholders, nameTags } from "./mentions.ts";
 import { add, addVideo, type Reading, readPost } from "./post.ts";

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import type { Part } from "../core/channel.ts";
-import { type Destination, type Incoming, replyDestination } from "../core/message.ts";
-import type { Attachment, Sender } from "../tools/tool.ts";
-import type { Composer } from "./composer.ts";
-import type { Courier } from "./courier.ts";
+import type { Part } from "../../core/channel.ts";
+import { type Destination, type Incoming, replyDestination } from "../../core/message.ts";
+import { verbatim } from "../../core/words.ts";
+import type { Attachment, Sender } from "../../tools/tool.ts";
+import type { Composer } from "../delivery/composer.ts";
+import type { Courier } from "../delivery/courier.ts";
 
 const PATIENCE_MS = 30_000;
 
@@ -24,7 +25,7 @@ export class TurnSender implements Sender {
   }
 
   sendText(markdown: string, target?: string): Promise<string> {
-    return this.#send(this.composer.text(markdown), this.#destination(target));
+    return this.#send(this.composer.say(this.#here.id, verbatim(markdown)), this.#destination(target));
   }
 
   async sendFile(attachment: Attachment, target?: string): Promise<string> {

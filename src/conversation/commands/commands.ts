@@ -1,0 +1,65 @@
+import { type Person, type Role, ranksAs } from "../../core/access.ts";
+import { code } from "../../core/markdown.ts";
+import { inBoth, type Words, wordsOf } from "../../core/words.ts";
+import type { Accepted } from "../../store/inbox.ts";
+import type { Command, CommandReply, Timing } from "./command.ts";
+
+/** A Chinese keyboard gives the wide slash. */
+const COMMAND_LINE = /^[/／]([a-z][\w-]*)(?:\s+(.*))?$/is;
+const BARE_STOP = /^停止[。！!]?$/;
+
+const FOR_ADMINS: Words = { en: "Only the owner and admins can use this command.", zh: "只有所有者和管理员可以使用这个命令。" };
+
+/** The chat commands, by name. */
+export class Commands {
+  readonly all: Command[] = [];
+
+  add(...commands: Command[]): void {
+    this.all.push(...commands);
+  }
+
+  /** The command line that the text stands for. "/tmp is full" is for the agent; a lone "/tmp" may be a slip. */
+  recognise(text: string): string | undefined {
+    if (BARE_STOP.test(text)) return "/stop";
+    const { command, name, args } = this.#parse(text);
+    return command || (name && !args) ? text : undefined;
+  }
+
+  timing(line: string): Timing {
+    const { command, args } = this.#parse(line);
+    return command?.timing?.(args) ?? "now";
+  }
+
+  interrupts(line: string, role: Role): boolean {
+    return this.timing(line) === "interrupting" && ranksAs(role, this.#parse(line).command?.role ?? "owner");
+  }
+
+  /** Never throws or rejects: a failure is a reply. */
+  run(row: Accepted, by: Person, signal: AbortSignal): CommandReply | Promise<CommandReply> {
+    const { conversation, message } = row;
+    const { command, name, args } = this.#parse(row.command ?? "");
+    if (!command) return unknown(name);
+    if (!ranksAs(by.role, command.role)) return FOR_ADMINS;
+    try {
+      const reply = command.run({ args, by, conversation, chatId: message.chatId, message, row, signal });
+      return reply instanceof Promise ? reply.catch(failed) : reply;
+    } catch (error) {
+      return failed(error);
+    }
+  }
+
+  #parse(line: string): { command?: Command; name: string; args: string } {
+    const [, typed = "", args = ""] = COMMAND_LINE.exec(line) ?? [];
+    const name = typed.toLowerCase();
+    return { command: this.all.find((known) => known.name === name || known.aliases?.includes(name)), name, args: args.trim() };
+  }
+}
+
+function unknown(name: string): Words {
+  const typed = code(`/${name}`, 60);
+  return { en: `There is no command ${typed}. \`/help\` lists them.`, zh: `没有 ${typed} 这个命令。发送 \`/help\` 查看全部命令。` };
+}
+
+function failed(error: unknown): Words {
+  return inBoth((language) => `⚠️ ${wordsOf(error)[language]}`);
+}

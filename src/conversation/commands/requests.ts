@@ -1,0 +1,64 @@
+import { ranksAs } from "../../core/access.ts";
+import { Trouble, type Words } from "../../core/words.ts";
+import { DECISIONS, type Decision } from "../requests/cards.ts";
+import { answer, decide, type Request, type Requests } from "../requests/requests.ts";
+import type { Call, Command, CommandReply } from "./command.ts";
+
+const NOT_PENDING: Words = { en: "No such request is waiting. It may have been decided, or have expired.", zh: "没有这样的待处理请求，它可能已被处理或已过期。" };
+const NOT_YOURS: Words = { en: "This request is not yours to decide.", zh: "你无权处理这个请求。" };
+const NEEDS_CODE: Words = { en: "Add the code from the card, so that it is clear which request you mean.", zh: "请带上卡片上的代码，以便确认是哪一个请求。" };
+
+export function requestCommands(requests: Requests): Command[] {
+  /** Without a code, the sender must have been able to see the one request that there is. */
+  function meant(code: string, { message }: Call): Request {
+    const shown = code ? [requests.find(code) ?? []].flat() : requests.shownWith(message);
+    const [request] = shown;
+    if (!request) throw new Trouble(NOT_PENDING);
+    if (!code && (shown.length > 1 || request.askedAt >= message.sentAt)) throw new Trouble(NEEDS_CODE);
+    return request;
+  }
+
+  function rule(call: Call, code: string, wish: Decision): CommandReply {
+    const request = meant(code, call);
+    if (!request.approval) throw new Trouble(NOT_PENDING);
+    const isOwnToDeny = wish === "denied" && request.starter.id === call.by.id;
+    if (!ranksAs(call.by.role, request.approval.decider) && !isOwnToDeny) throw new Trouble(NOT_YOURS);
+    const decision = wish === "session" && !request.approval.grant ? "once" : wish;
+    decide(request, decision);
+    return call.message.pressedOn ? undefined : DECISIONS[decision];
+  }
+
+  return [
+    {
+      name: "approve",
+      usage: "[code] [session]",
+      summary: { en: "Allow a request", zh: "允许一个请求" },
+      role: "member",
+      run: (call): CommandReply => rule(call, call.args.replace(/\s*\bsession$/i, ""), /\bsession$/i.test(call.args) ? "session" : "once"),
+    },
+    {
+      name: "deny",
+      usage: "[code]",
+      summary: { en: "Deny a request", zh: "拒绝一个请求" },
+      role: "member",
+      run: (call): CommandReply => rule(call, call.args, "denied"),
+    },
+    {
+      name: "answer",
+      usage: "code text",
+      summary: { en: "Answer a question; a plain reply does the same", zh: "回答一个问题；直接回复也可以" },
+      role: "member",
+      run({ args, by, message }): CommandReply {
+        const [, code = "", text = ""] = /^(\S+)\s+(.+)$/s.exec(args) ?? [];
+        const request = requests.find(code);
+        if (!request?.question) throw new Trouble(NOT_PENDING);
+        if (request.starter.id !== by.id) throw new Trouble(NOT_YOURS);
+        const { options } = request.question;
+        // Where the options are numbers themselves, a typed one means what it says.
+        const isNumbering = /^\d+$/.test(text) && (message.pressedOn || !options.some((option) => /^\d+$/.test(option)));
+        answer(request, (isNumbering && options[Number(text) - 1]) || text);
+        return undefined;
+      },
+    },
+  ];
+}

@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import type { Folders } from "../../config/folders.ts";
+import type { LiveSettings } from "../../config/live-settings.ts";
+import type { Models } from "../../config/models.ts";
+import { ranksAs } from "../../core/access.ts";
+import type { Reader } from "../../core/channel.ts";
+import { type Incoming, replyDestination } from "../../core/message.ts";
+import type { Agent, Input, Placement } from "../../core/run.ts";
+import type { Mask } from "../../core/secrets.ts";
+import { oneLine } from "../../core/text.ts";
+import type { Store } from "../../store/store.ts";
+import type { Tool, ToolContext } from "../../tools/tool.ts";
+import { openToolbox } from "../../tools/toolbox.ts";
+import type { People } from "../people.ts";
+import type { Places } from "../places.ts";
+import { type Prepared, prepare } from "../prepare/prepare.ts";
+import type { Requests } from "../requests/requests.ts";
+import type { Job } from "./turn.ts";
+
+export interface WorkshopOptions {
+  store: Store;
+  settings: LiveSettings;
+  people: People;
+  places: Places;
+  requests: Requests;
+  reader: Reader;
+  tools: Tool[];
+  folders: Folders;
+  /** The real path of the folder that holds each conversation's attachments. */
+  attachments: string;
+  models: Models;
+  mask: Mask;
+}
+
+/** Puts a job before its agent: the prompt, the tools and the rights of whoever started it. */
+export class Workshop {
+  constructor(private readonly options: WorkshopOptions) {}
+
+  async work(job: Job): Promise<void> {
+    const { store, places, tools, mask } = this.options;
+    const { turnId, conversation, starter, messages, emit, signal } = job;
+    const last = messages.at(-1) as Incoming;
+    const { agent, place } = places.of({ conversation, chatId: last.chatId }, starter, signal);
+    const { input, isEmpty, typed } = await this.#prepare(messages, job, agent, this.#readSince(last, conversation));
+    if (isEmpty) return emit({ type: "end", outcome: "completed" });
+
+    const context = this.#toolContext(job, place, last);
+    const take = async (): Promise<Input | undefined> => {
+      const steered = job.steered();
+      const more = steered.messages.length > 0 ? await this.#prepare(steered.messages, job, agent) : undefined;
+      return more && steered.claim() ? more.input : undefined;
+    };
+    const { asker, willAct } = context;
+    const steering = { take, onWaiting: job.onSteered };
+    await agent.run({ ...place, turnId, starter, input, steering, asker, willAct, tools: openToolbox(tools, context, mask) }, emit);
+    if (!signal.aborted) store.sessions.use(place.session, oneLine(typed || last.text || "…", 60), last.sentAt);
+  }
+
+  async #prepare(messages: Incoming[], job: Job, agent: Agent, discussionSince?: number): Promise<Prepared> {
+    const { store, settings, people, reader, attachments, models } = this.options;
+    const { chatId } = messages[0] as Incoming;
+    const isKnown = (id: string): boolean => store.inbox.has(id) || store.outbox.byMessage(id) !== undefined;
+    const prepared = await prepare(messages, {
+      reader,
+      folder: join(attachments, job.conversation),
+      viewer: agent.seesPictures ? "agent" : models.vision,
+      speech: models.speech,
+      botId: people.identity.botId,
+      quoteLength: settings.in(chatId).quoteLength,
+      ownText: (id) => ownText(store, id),
+      nameOf: (id) => people.nameOf(id),
+      discussion: discussionSince === undefined ? undefined : { since: discussionSince, isKnown },
+      signal: job.signal,
+    });
+    if (prepared.discussionRefused) store.cursors.noteProblem(job.conversation, "the bot may not read this group's history");
+    for (const notice of prepared.notices) job.emit({ type: "notice", notice });
+    return prepared;
+  }
+
+  /** From when on a group's discussion is still to be read, if it is to be read at all. */
+  #readSince({ chatType, mentions }: Incoming, conversation: string): number | undefined {
+    const { store, people } = this.options;
+    const isMentioned = chatType === "group" && mentions.some(({ id }) => id === people.identity.botId);
+    return isMentioned && !store.cursors.get(conversation)?.problem ? store.sessions.current(conversation).readUntil : undefined;
+  }
+
+  #toolContext(job: Job, { session, workspace, access }: Placement, message: Incoming): ToolContext {
+    const { store, settings, requests, folders, attachments, models } = this.options;
+    const { turnId, conversation, starter, sender, signal } = job;
+    const { allow } = settings.configured;
+    // What the settings list is the owner's own; a member gets the workspace and the chat that they are in.
+    const listed = ranksAs(starter.role, "admin") ? { folders: folders.allowed, targets: allow.targets } : { folders: [], targets: [] };
+    const typed = store.inbox.recent(conversation).filter(({ senderId, isSecondHand }) => senderId === starter.id && !isSecondHand);
+    return {
+      starter,
+      chat: { id: message.chatId, type: message.chatType },
+      workspace,
+      files: {
+        access,
+        folders: [workspace, ...listed.folders],
+        attachments: join(attachments, conversation),
+        approved: [],
+        secretStores: folders.secretStores,
+      },
+      urls: { access, hosts: allow.hosts, typed: typed.map(({ text }) => text) },
+      targets: [message.chatId, starter.id, ...listed.targets],
+      modelOrigins: [models.chat, models.vision, models.image].flatMap((model) => (model ? [new URL(model.baseUrl).origin] : [])),
+      imageModel: models.image,
+      sender,
+      asker: job.watched(requests.askerFor({ to: replyDestination(message), starter, session, signal })),
+      signal,
+      willAct: (): void => store.inbox.markActed(turnId),
+    };
+  }
+}
+
+function ownText({ outbox }: Store, messageId: string): string | undefined {
+  const parcel = outbox.byMessage(messageId)?.parcel;
+  return parcel?.kind === "text" ? parcel.view.markdown : undefined;
+}
