@@ -2,18 +2,21 @@ import type { ChatCompletionMessageParam, ChatCompletionTool } from "openai/reso
 import { z } from "zod";
 import type { ModelEndpoint } from "../config/models.ts";
 import { messageOf } from "../core/errors.ts";
+import type { RunEvent } from "../core/run.ts";
 import { oneLine } from "../core/text.ts";
 import type { AssistantEntry } from "../core/transcript.ts";
 import { openClient } from "./client.ts";
 import { explainFailure, ModelError } from "./failure.ts";
 import { type TextEvent, ThinkTags } from "./think-tags.ts";
 import { assembleCalls, toolCallDelta } from "./tool-calls.ts";
+import { estimateUsage, reportedUsage } from "./usage.ts";
 
 const STREAM_ATTEMPTS = 3;
 /** Ends a model that loops for ever, which silence alone would not. */
 const MAX_REPLY_LENGTH = 4_000_000;
 
 const chunkSchema = z.object({
+  usage: reportedUsage,
   choices: z
     .array(
       z.object({
@@ -40,6 +43,8 @@ export interface Completion extends AssistantEntry {
   isCutShort: boolean;
 }
 
+export type ModelEvent = TextEvent | Extract<RunEvent, { type: "usage" }>;
+
 /** The client retries until a response begins; a stream that breaks after that is retried here. */
 class BrokenStream extends Error {}
 
@@ -48,7 +53,7 @@ export async function complete(
   endpoint: ModelEndpoint,
   prompt: Prompt,
   signal: AbortSignal,
-  emit: (event: TextEvent) => void = (): void => undefined,
+  emit: (event: ModelEvent) => void = (): void => undefined,
 ): Promise<Completion> {
   for (let attempt = 1; ; attempt++) {
     const answer = new ThinkTags(emit);
@@ -58,8 +63,9 @@ export async function complete(
       signal.throwIfAborted();
       if (!(error instanceof BrokenStream)) throw explainFailure(error, endpoint);
       emit({ type: "retract", length: answer.text.length });
-      if (attempt === STREAM_ATTEMPTS)
-        throw new ModelError(`the model's reply broke off: ${oneLine(error.message)}`, "unclear");
+      if (attempt < STREAM_ATTEMPTS) continue;
+      const why = oneLine(error.message);
+      throw new ModelError({ en: `the model's reply broke off: ${why}`, zh: `模型的回复中断了：${why}` }, "unclear");
     }
   }
 }
@@ -69,7 +75,7 @@ async function stream(
   prompt: Prompt,
   signal: AbortSignal,
   answer: ThinkTags,
-  emit: (event: TextEvent) => void,
+  emit: (event: ModelEvent) => void,
 ): Promise<Completion> {
   const client = await openClient(endpoint);
   const body = { ...endpoint.params, ...prompt, model: endpoint.name, stream: true } as const;
@@ -83,20 +89,23 @@ async function stream(
   const callDeltas: z.infer<typeof toolCallDelta>[] = [];
   let reasoning: string | undefined;
   let isCutShort = false;
-  let length = 0;
+  let usage: z.infer<typeof reportedUsage>;
+  let output = "";
   try {
     for await (const chunk of chunks) {
       watchdog.refresh();
-      const choice = chunkSchema.parse(chunk).choices?.[0];
+      const parsed = chunkSchema.parse(chunk);
+      const choice = parsed.choices?.[0];
+      usage = parsed.usage ?? usage;
       const { content, reasoning_content, reasoning: shownOnly, tool_calls } = choice?.delta ?? {};
       const thought = reasoning_content || shownOnly;
       if (typeof reasoning_content === "string") reasoning = (reasoning ?? "") + reasoning_content;
       if (thought) emit({ type: "reasoning", delta: thought });
       if (content) answer.push(content);
       callDeltas.push(...(tool_calls ?? []));
-      length += (content?.length ?? 0) + (thought?.length ?? 0) + (tool_calls?.[0]?.function?.arguments?.length ?? 0);
-      isCutShort = isCutShort || choice?.finish_reason === "length" || length > MAX_REPLY_LENGTH;
-      if (length > MAX_REPLY_LENGTH) break;
+      output += (content ?? "") + (thought ?? "") + (tool_calls?.[0]?.function?.arguments ?? "");
+      isCutShort = isCutShort || choice?.finish_reason === "length" || output.length > MAX_REPLY_LENGTH;
+      if (output.length > MAX_REPLY_LENGTH) break;
     }
   } catch (cause) {
     throw new BrokenStream(cause instanceof z.ZodError ? "not a Chat Completions stream" : messageOf(cause), { cause });
@@ -105,7 +114,10 @@ async function stream(
   }
   // The client ends an aborted stream as if it were complete.
   signal.throwIfAborted();
-  if (wentSilent) throw new ModelError(`the model sent nothing for ${endpoint.silenceMs / 1000} s`);
+  const seconds = endpoint.silenceMs / 1000;
+  if (wentSilent)
+    throw new ModelError({ en: `the model sent nothing for ${seconds} s`, zh: `模型 ${seconds} 秒没有响应` });
+  emit({ type: "usage", model: endpoint.name, ...(usage ?? estimateUsage(prompt, output)) });
   answer.finish();
   return { role: "assistant", text: answer.text, reasoning, calls: assembleCalls(callDeltas), isCutShort };
 }

@@ -40,7 +40,7 @@ export function assembleCalls(deltas: Delta[]): ToolCall[] {
 }
 
 /** The call's arguments, or nothing if they are not a JSON object. */
-export function parseArguments(args: string): object | undefined {
+export function parseArguments(args: string): Record<string, unknown> | undefined {
   try {
     return z.looseObject({}).parse(JSON.parse(args));
   } catch {

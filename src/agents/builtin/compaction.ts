@@ -1,8 +1,9 @@
-import type { ModelEndpoint } from "../../config/models.ts";
 import { clip } from "../../core/text.ts";
 import type { Entry, PastTurn, Transcript } from "../../core/transcript.ts";
-import { complete } from "../../models/completion.ts";
-import { estimateTokens, tokensOf } from "./context.ts";
+import type { Completion, Prompt } from "../../models/completion.ts";
+import { ModelError } from "../../models/failure.ts";
+import { estimateTokens } from "../../models/usage.ts";
+import { tokensOf } from "./context.ts";
 
 /** Shares of the budget. The other half is left for the turn's own tool results. */
 const COMPACT_ABOVE = 0.5;
@@ -23,17 +24,17 @@ export function turnsToSummarise(turns: PastTurn[], budget: number): PastTurn[] 
   return turns.slice(0, count);
 }
 
-/** Never fails: if the model will not summarise, an excerpt has to do. */
+/** If the model refuses to summarise, an excerpt has to do. Any other failure may pass, and so rejects. */
 export async function summarise(
-  endpoint: ModelEndpoint,
   { summary, turns }: Transcript,
   budget: number,
-  signal: AbortSignal,
+  ask: (prompt: Prompt) => Promise<Completion>,
 ): Promise<string> {
   const record = [summary, ...turns.flatMap((turn) => turn.entries.map(asLine))].filter(Boolean).join("\n\n");
   const content = `${INSTRUCTION}\n\n${withinTokens(record, budget * (1 - 2 * SUMMARY))}`;
-  const reply = await complete(endpoint, { messages: [{ role: "user", content }] }, signal).catch(() => undefined);
-  signal.throwIfAborted();
+  const reply = await ask({ messages: [{ role: "user", content }] }).catch((error) => {
+    if (!(error instanceof ModelError) || error.blame !== "request") throw error;
+  });
   return withinTokens(reply?.text.trim() || record, budget * SUMMARY);
 }
 

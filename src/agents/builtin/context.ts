@@ -2,7 +2,10 @@ import { clip } from "../../core/text.ts";
 import type { ToolSpec } from "../../core/tool.ts";
 import type { Entry, Transcript } from "../../core/transcript.ts";
 
-const TOKENS_PER_PICTURE = 1500;
+import { estimateTokens, TOKENS_PER_PICTURE } from "../../models/usage.ts";
+
+/** The rest of the window is left for the model's own output. */
+const INPUT_SHARE = 0.75;
 const SHORTEST_RESULT = 200;
 
 /** Everything that one model call is built from. */
@@ -15,9 +18,9 @@ export interface Context extends Transcript {
   reasoning: "as-given" | "always" | "never";
 }
 
-/** A CJK character is three bytes and about one token; English comes out a little high, which is the safe side. */
-export function estimateTokens(text: string): number {
-  return Math.ceil(Buffer.byteLength(text) / 3);
+export function budgetOf(contextTokens: number, functions: object[]): number {
+  const window = contextTokens * INPUT_SHARE;
+  return Math.max(window / 4, window - estimateTokens(JSON.stringify(functions)));
 }
 
 export function tokensOf(entries: Entry[]): number {

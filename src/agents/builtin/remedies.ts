@@ -1,12 +1,13 @@
-import type { Notice } from "../../core/run.ts";
 import type { Entry } from "../../core/transcript.ts";
+import type { Words } from "../../core/words.ts";
 import { type Context, hasPictures, withoutPictures } from "./context.ts";
+import { HISTORY_SET_ASIDE, PICTURES_REFUSED, TOOLS_REFUSED } from "./notices.ts";
 
 export interface Remedy {
   /** The context to try instead, or nothing where this would change nothing. */
   apply(context: Context, summarise: (context: Context) => Promise<string>): Context | undefined | Promise<Context>;
   /** What the user is told if it works. */
-  notice?: Notice;
+  notice?: Words;
 }
 
 /**
@@ -17,7 +18,7 @@ export const REMEDIES: Remedy[] = [
   {
     apply: (context): Context | undefined =>
       allEntries(context).some(hasPictures) ? withNoPictures(context) : undefined,
-    notice: { about: "pictures-refused" },
+    notice: PICTURES_REFUSED,
   },
   {
     // A thinking model wants reasoning on replies that another model wrote.
@@ -40,11 +41,11 @@ export const REMEDIES: Remedy[] = [
     // A content filter objects to something said earlier.
     apply: (context): Context | undefined =>
       context.summary || context.turns.length > 0 ? { ...context, summary: "", turns: [] } : undefined,
-    notice: { about: "history-set-aside" },
+    notice: HISTORY_SET_ASIDE,
   },
   {
     apply: (context): Context | undefined => (context.tools.length > 0 ? { ...context, tools: [] } : undefined),
-    notice: { about: "tools-refused" },
+    notice: TOOLS_REFUSED,
   },
 ];
 

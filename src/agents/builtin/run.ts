@@ -1,16 +1,14 @@
 import type { ModelEndpoint } from "../../config/models.ts";
-import type { RunEvent, RunRequest } from "../../core/run.ts";
+import type { Input, RunEvent, RunRequest } from "../../core/run.ts";
 import type { Entry, History } from "../../core/transcript.ts";
-import { type Completion, complete } from "../../models/completion.ts";
+import { type Completion, complete, type Prompt } from "../../models/completion.ts";
 import { ModelError } from "../../models/failure.ts";
 import { summarise, turnsToSummarise } from "./compaction.ts";
-import { type Context, estimateTokens, withoutPictures } from "./context.ts";
+import { budgetOf, type Context, withoutPictures } from "./context.ts";
+import { CUT_SHORT, EMPTY_ANSWER, stepLimit } from "./notices.ts";
 import { toFunction, toPrompt } from "./prompt.ts";
 import { REMEDIES, type Remedy } from "./remedies.ts";
 import { runCalls } from "./tool-runner.ts";
-
-/** The rest of the window is left for the model's own output. */
-const INPUT_SHARE = 0.75;
 
 export interface BuiltinOptions {
   endpoint: ModelEndpoint;
@@ -30,24 +28,23 @@ export class Run {
     private readonly request: RunRequest,
     private readonly emit: (event: RunEvent) => void,
   ) {
-    const { summary, turns } = options.history.load(request.conversation);
+    const { summary, turns } = options.history.load(request.session);
     const tools = request.tools.specs;
-    const window = options.contextTokens * INPUT_SHARE;
     this.#context = {
       summary,
       turns: turns
         .filter(({ id }) => id !== request.turnId)
         .map((turn) => (options.seesPictures ? turn : { ...turn, entries: withoutPictures(turn.entries) })),
-      current: [{ role: "user", text: request.prompt, pictures: request.pictures }],
+      current: [asEntry(request.input)],
       tools,
-      budget: Math.max(window / 4, window - estimateTokens(JSON.stringify(tools.map(toFunction)))),
+      budget: budgetOf(options.contextTokens, tools.map(toFunction)),
       reasoning: "as-given",
     };
   }
 
   async perform(): Promise<void> {
-    await this.#compactIfDue();
     try {
+      await this.#compactIfDue();
       await this.#loop();
     } catch (error) {
       // A turn that failed is remembered for "try again", but what the provider refused must not be sent again.
@@ -59,17 +56,20 @@ export class Run {
 
   async #loop(): Promise<void> {
     const { maxSteps } = this.options;
-    for (let step = 0; step < maxSteps; step++) {
-      const { isCutShort, ...reply } = await this.#nextReply(step === 0);
-      if (reply.calls.length === 0) {
-        this.#record([{ ...reply, text: reply.text || "(Done.)" }]);
-        if (isCutShort) this.emit({ type: "notice", notice: { about: "cut-short" } });
-        return;
-      }
-      this.#record([reply]);
-      this.#record(await runCalls(reply.calls, this.request.tools, this.emit));
+    for (let step = 1; step <= maxSteps; step++) {
+      const { isCutShort, ...reply } = await this.#nextReply(step === 1);
+      const isAnswer = reply.calls.length === 0;
+      this.#record([isAnswer ? { ...reply, text: reply.text || "(Done.)" } : reply]);
+      if (!isAnswer) this.#record(await runCalls(reply.calls, this.request.tools, this.emit));
+      else if (isCutShort) this.emit({ type: "notice", notice: CUT_SHORT });
+
+      this.request.signal.throwIfAborted();
+      // With no step left to answer it, an added message is better off in a turn of its own.
+      const added = step < maxSteps ? await this.request.steering.take() : undefined;
+      if (added) this.#record([asEntry(added)]);
+      else if (isAnswer) return;
     }
-    this.emit({ type: "notice", notice: { about: "step-limit", steps: maxSteps } });
+    this.emit({ type: "notice", notice: stepLimit(maxSteps) });
   }
 
   /** After sending or writing something, saying nothing is an answer. Otherwise it is a fault, worth one more try. */
@@ -78,7 +78,7 @@ export class Run {
       const reply = await this.#askWithRemedies();
       if (reply.text || reply.calls.length > 0 || (!isFirst && this.#hasSomethingToShow())) return reply;
     }
-    throw new ModelError("the model gave an empty answer");
+    throw new ModelError(EMPTY_ANSWER);
   }
 
   #hasSomethingToShow(): boolean {
@@ -102,14 +102,11 @@ export class Run {
       const reply = await this.#tryRemedy(remedy);
       if (reply) return reply;
     }
-    throw new ModelError(outcome.message, "request");
+    throw new ModelError(outcome.words, "request");
   }
 
   async #tryRemedy({ apply, notice }: Remedy): Promise<Completion | undefined> {
-    const { endpoint } = this.options;
-    const context = await apply(this.#context, (whole) =>
-      summarise(endpoint, whole, whole.budget, this.request.signal),
-    );
+    const context = await apply(this.#context, (whole) => summarise(whole, whole.budget, this.#aside));
     const outcome = context && (await this.#try(context));
     if (!context || outcome instanceof ModelError) return undefined;
     this.#adopt(context);
@@ -137,31 +134,31 @@ export class Run {
     }
   }
 
-  async #isProviderUp(): Promise<boolean> {
-    const greeting = complete(
-      this.options.endpoint,
-      { messages: [{ role: "user", content: "Say OK." }] },
-      this.request.signal,
-    );
-    return greeting.then(Boolean, () => false);
+  /** A call whose text is not for the user. */
+  readonly #aside = (prompt: Prompt): Promise<Completion> =>
+    complete(this.options.endpoint, prompt, this.request.signal, (event) => event.type === "usage" && this.emit(event));
+
+  #isProviderUp(): Promise<boolean> {
+    return this.#aside({ messages: [{ role: "user", content: "Say OK." }] }).then(Boolean, () => false);
   }
 
   async #compactIfDue(): Promise<void> {
     const { summary, turns, budget } = this.#context;
     const old = turnsToSummarise(turns, budget);
     if (old.length === 0) return;
-    const notes = await summarise(this.options.endpoint, { summary, turns: old }, budget, this.request.signal);
+    const notes = await summarise({ summary, turns: old }, budget, this.#aside).catch(() => undefined);
+    if (notes === undefined) return;
     this.#adopt({ ...this.#context, summary: notes, turns: turns.slice(old.length) });
   }
 
   /** Goes on with a changed context, and stores the change so that later turns start from it. */
   #adopt(next: Context): void {
     const { history } = this.options;
-    const { conversation } = this.request;
+    const { session } = this.request;
     const { summary, turns } = this.#context;
     const gone = turns.slice(0, turns.length - next.turns.length).map(({ id }) => id);
-    if (gone.length > 0 || next.summary !== summary) history.saveSummary(conversation, next.summary, gone);
-    for (const turn of next.turns.filter((turn) => !turns.includes(turn))) history.saveTurn(conversation, turn);
+    if (gone.length > 0 || next.summary !== summary) history.saveSummary(session, next.summary, gone);
+    for (const turn of next.turns.filter((turn) => !turns.includes(turn))) history.saveTurn(session, turn);
     this.#context = next;
   }
 
@@ -174,9 +171,13 @@ export class Run {
 
   #record(entries: Entry[]): void {
     this.#context.current.push(...entries);
-    this.options.history.saveTurn(this.request.conversation, {
+    this.options.history.saveTurn(this.request.session, {
       id: this.request.turnId,
       entries: this.#context.current,
     });
   }
+}
+
+function asEntry(input: Input): Entry {
+  return { role: "user", ...input };
 }

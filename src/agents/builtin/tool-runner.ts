@@ -1,5 +1,6 @@
+import { z } from "zod";
 import type { RunEvent } from "../../core/run.ts";
-import type { Toolbox } from "../../core/tool.ts";
+import type { Toolbox, ToolSpec } from "../../core/tool.ts";
 import type { Entry, ToolCall } from "../../core/transcript.ts";
 import { parseArguments } from "../../models/tool-calls.ts";
 
@@ -8,7 +9,7 @@ export function runCalls(calls: ToolCall[], tools: Toolbox, emit: (event: RunEve
   const started: Promise<Entry>[] = [];
   let barrier: Promise<unknown> = Promise.resolve();
   for (const call of calls) {
-    const risk = tools.specs.find(({ name }) => name === call.name)?.risk;
+    const risk = specOf(call.name, tools)?.risk;
     const isOrdered = risk === "write" || risk === "send";
     const result = (isOrdered ? Promise.all(started) : barrier).then(() => runCall(call, tools, emit));
     if (isOrdered) barrier = result;
@@ -22,11 +23,22 @@ async function runCall(
   tools: Toolbox,
   emit: (event: RunEvent) => void,
 ): Promise<Entry> {
-  emit({ type: "tool", callId, name, status: "running" });
   const parsed = parseArguments(args);
+  const step = { type: "tool", callId, name, subject: subjectOf(parsed ?? {}, specOf(name, tools)) } as const;
+  emit({ ...step, status: "running" });
   const { ok, output } = parsed
     ? await tools.call(name, parsed)
     : { ok: false, output: "The arguments are not a valid JSON object." };
-  emit({ type: "tool", callId, name, status: ok ? "done" : "failed" });
+  emit({ ...step, status: ok ? "done" : "failed", output });
   return { role: "tool", callId, text: ok ? output : `Error: ${output}` };
+}
+
+function specOf(name: string, { specs }: Toolbox): ToolSpec | undefined {
+  return specs.find((spec) => spec.name === name);
+}
+
+/** A tool declares its main argument first. It is left whole, since a secret that was cut could not be masked. */
+function subjectOf(args: Record<string, unknown>, spec: ToolSpec | undefined): string {
+  const declared = spec?.schema instanceof z.ZodObject ? Object.keys(spec.schema.shape) : [];
+  return [...declared, ...Object.keys(args)].map((key) => args[key]).find((value) => typeof value === "string") ?? "";
 }
