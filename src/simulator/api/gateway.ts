@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import contentDisposition from "content-disposition";
 import { newId } from "../ids.ts";
 import { parseForm, sendJson } from "../loopback.ts";
 import type { Tenant } from "../tenant.ts";
@@ -109,7 +110,8 @@ function answer(response: ServerResponse, reply: ApiReply): void {
     sendJson(response, 200, reply.json);
     return;
   }
-  const { bytes, contentType } = reply.download;
+  const { bytes, contentType, name } = reply.download;
+  if (name) response.setHeader("content-disposition", contentDisposition(name));
   response.writeHead(200, { "content-type": contentType, "content-length": bytes.length }).end(bytes);
 }
 

@@ -95,15 +95,13 @@ function groups({ tenant, query }: ApiRequest): ApiReply {
   if (start < 0) throw new PlatformError(232001, "invalid page_token");
   const next = all[start + page_size];
   return success({
-    items: all
-      .slice(start, start + page_size)
-      .map(({ id, name = "" }) => ({
-        chat_id: id,
-        name,
-        external: false,
-        chat_status: "normal",
-        tenant_key: TENANT_KEY,
-      })),
+    items: all.slice(start, start + page_size).map(({ id, name = "" }) => ({
+      chat_id: id,
+      name,
+      external: false,
+      chat_status: "normal",
+      tenant_key: TENANT_KEY,
+    })),
     has_more: next !== undefined,
     page_token: next?.id ?? "",
   });

@@ -45,7 +45,10 @@ export function success(data: object): ApiReply {
 }
 
 export function parseQuery<T>(schema: z.ZodType<T>, query: URLSearchParams): T {
-  return parseJson(schema, JSON.stringify(Object.fromEntries(query)));
+  const { data, error } = schema.safeParse(Object.fromEntries(query));
+  if (!error) return data;
+  const fields = error.issues.map(({ path }) => `${path.join(".")}=${query.get(path.join("."))}`);
+  throw new PlatformError(99992402, `field validation failed: ${fields.join(", ")}`);
 }
 
 export function parseJson<T>(schema: z.ZodType<T>, text: string | Buffer, code: number = 99992402): T {

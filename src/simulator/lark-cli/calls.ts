@@ -2,11 +2,12 @@ import { readFile, writeFile } from "node:fs/promises";
 import { extname } from "node:path";
 import { Client, httpError, jsonPayload, type Payload } from "./client.ts";
 import { type Invocation, isAtLeast, localPath } from "./invocation.ts";
-import { invalid, printData, sortKeys } from "./output.ts";
+import { goValue, invalid, printData, sortKeys } from "./output.ts";
 
 const EXTENSIONS: Record<string, string> = {
   "image/png": ".png",
   "image/jpeg": ".jpg",
+  "video/mp4": ".mp4",
   "application/octet-stream": ".bin",
 };
 
@@ -30,7 +31,8 @@ export async function download(call: Invocation): Promise<void> {
   const answer = await client.raw("GET", `${path}?type=${call.required("type")}`);
   // The real program does not read the platform's code from a refused download.
   if (answer.status >= 400) throw httpError(answer);
-  const saved = extname(output) ? output : output + (EXTENSIONS[answer.contentType] ?? "");
+  const extension = extname(/filename="([^"]*)"/.exec(answer.disposition)?.[1] ?? "") || EXTENSIONS[answer.contentType];
+  const saved = extname(output) ? output : output + (extension ?? "");
   await writeFile(saved, answer.body);
   printData({ saved_path: saved, size_bytes: answer.body.length });
 }
@@ -41,7 +43,8 @@ export async function api(call: Invocation): Promise<void> {
   if (/[?#]/.test(path)) throw invalid("the path may not hold a query; use --params");
   if (call.optional("params") === "-" && call.optional("data") === "-")
     throw invalid("--params and --data cannot both read from stdin");
-  const query = new URLSearchParams(JSON.parse(call.json("params", true)));
+  const params = Object.entries(JSON.parse(call.json("params", true)));
+  const query = new URLSearchParams(params.map(([name, value]): [string, string] => [name, goValue(value)]));
   const data = JSON.parse(call.json("data", true));
   const payload = call.has("file") ? await multipart(call.required("file"), data) : jsonPayload(sortKeys(data));
   const client = await signIn(call);

@@ -63,7 +63,7 @@ function render(part: Part): string {
     }
     case "column_set": {
       const columns = each(part.columns);
-      return columns.join(columns.every((text) => /^\[.*\]$/.test(text)) ? " " : "\n\n");
+      return columns.join(columns.every((text) => /^\[.*$/.test(text)) ? " " : "\n\n");
     }
     case "collapsible_panel": {
       const inside = lines(part.elements).split("\n").filter(Boolean);

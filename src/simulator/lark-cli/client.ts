@@ -6,6 +6,7 @@ import { CliError, goJson } from "./output.ts";
 export interface Reply {
   status: number;
   contentType: string;
+  disposition: string;
   body: Buffer;
 }
 
@@ -103,6 +104,7 @@ export async function exchange(...call: Parameters<typeof open>): Promise<Reply>
     return {
       status: response.statusCode ?? 0,
       contentType: response.headers["content-type"] ?? "",
+      disposition: response.headers["content-disposition"] ?? "",
       body: Buffer.concat(await response.toArray()),
     };
   } catch (error) {

@@ -47,3 +47,9 @@ export function sortKeys(value: unknown): unknown {
   const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
   return Object.fromEntries(entries.map(([key, inner]) => [key, sortKeys(inner)]));
 }
+
+/** A JSON value as Go prints it: numbers from a million up get an exponent, which spoils a timestamp. */
+export function goValue(value: unknown): string {
+  if (typeof value !== "number" || Math.abs(value) < 1e6) return String(value);
+  return value.toExponential().replace(/e\+(\d)$/, "e+0$1");
+}
