@@ -1,6 +1,10 @@
 // The rules that the simulator enforces. Other tests prove nothing if these give way.
+import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
+import WebSocket from "ws";
 import { buttonsOf, elementText, isStreaming, textOf } from "../src/simulator/api/content.ts";
+import { cardHtml } from "../src/simulator/demo/card.ts";
+import { decodeFrame } from "../src/simulator/frames.ts";
 import { APP, OTHER_BOT, OWNER_CHAT, OWNER_ID } from "../src/simulator/ids.ts";
 import { serveModel } from "../src/simulator/model/server.ts";
 import { startSimulator } from "./support/lark-cli.ts";
@@ -33,7 +37,7 @@ async function setUp(options = { rateLimits: false }) {
     call("POST", "im/v1/messages?receive_id_type=chat_id", {
       receive_id: OWNER_CHAT,
       msg_type: "interactive",
-      content: content,
+      content,
       uuid,
     });
   const create = (data) => call("POST", "cardkit/v1/cards", { type: "card_json", data });
@@ -144,6 +148,22 @@ test("scopes and the quota are enforced", async () => {
   expect(await code("POST", "auth/v3/tenant_access_token/internal", { app_id: APP.id, app_secret: APP.secret })).toBe(
     0,
   );
+});
+
+test("group talk that does not mention the bot yields an event only with the sensitive scope", async () => {
+  const { feishu, tenant } = await setUp();
+  const socket = new WebSocket(`${feishu.loopback.url.replace("http", "ws")}/ws`);
+  const heard = [];
+  socket.on("message", (bytes) =>
+    heard.push(JSON.parse(Buffer.from(decodeFrame(bytes).payload)).event.message.message_id),
+  );
+  await once(socket, "open");
+  const chatId = tenant.addChat({ type: "group" }).id;
+  feishu.say({ text: "@Roost, typed", chatId });
+  const mention = feishu.say({ text: "real", chatId, mentionsBot: true });
+  tenant.scopes.add("im:message.group_msg");
+  const talk = feishu.say({ text: "talk", chatId });
+  await expect.poll(() => heard).toEqual([mention.id, talk.id]);
 });
 
 test("an entity is sent once, written in sequence, and expires", async () => {
@@ -264,4 +284,19 @@ test("the scripted model trickles, reports usage, lists models and transcribes",
   expect((await client.models.list()).data.map(({ id }) => id)).toEqual(["small", "large"]);
   const file = new File(["hello"], "voice.ogg");
   expect(await client.audio.transcriptions.create({ model: "ear", file })).toEqual({ text: "ear heard hello" });
+});
+
+test("on the demo page, a card's text stays text", () => {
+  const hostile = '<code><img src=x onerror=1 <script> <font color="x" onclick=1> [a](javascript:1) "><b>\n\n<div>';
+  const html = cardHtml(
+    card([
+      markdown(`<font color='grey'>quiet</font> ${hostile}`),
+      { tag: "div", text: { ...plain(hostile), text_size: hostile } },
+      { tag: "button", text: plain(hostile), behaviors: [{ type: "open_url", default_url: "javascript:1" }] },
+      { tag: hostile },
+    ]),
+  );
+  expect(html).toContain('data-colour="grey">quiet</span>');
+  expect(new Set(html.match(/(?<=<)\w+/g))).toEqual(new Set(["div", "p", "span"]));
+  expect(html).not.toContain('" onclick');
 });

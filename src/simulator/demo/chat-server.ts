@@ -1,12 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { buffer } from "node:stream/consumers";
+import { buffer, json } from "node:stream/consumers";
 import { packagePath } from "../../config/package.ts";
 import { codeOf, SetupError } from "../../core/errors.ts";
+import { buttonsOf } from "../api/content.ts";
+import { OWNER_ID } from "../ids.ts";
 import { parseForm, sendJson, serveOnLoopback } from "../loopback.ts";
 import type { Simulator } from "../simulator.ts";
 import type { Message } from "../tenant.ts";
+import type { Press } from "./bubble.ts";
 import { toBubble } from "./render.ts";
 
 const ASSETS = new Map([
@@ -31,6 +34,7 @@ export async function serveChatPage(simulator: Simulator, model: string | undefi
         .end(await readFile(packagePath("dist", "demo", asset.file)));
     else if (resource) response.writeHead(200, { "content-type": resource.contentType }).end(resource.bytes);
     else if (path === "model") sendJson(response, 200, model ?? null);
+    else if (path === "presses" && request.method === "POST") await press(simulator, request, response);
     else if (path === "messages")
       await (request.method === "POST" ? say(simulator, request, response) : stream(simulator, response));
     else response.writeHead(404).end("Open the whole address that `roost demo` printed.");
@@ -50,7 +54,16 @@ async function say(simulator: Simulator, request: IncomingMessage, response: Ser
   response.writeHead(204).end();
 }
 
-/** The chat so far and then each new message, as server-sent events. */
+async function press({ tenant, events }: Simulator, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const { messageId, position, label } = (await json(request)) as Press;
+  const message = tenant.messages.get(messageId);
+  const button = message && buttonsOf(message.content)[position];
+  if (!message || !button || button.label !== label) return void response.writeHead(409).end("That button is gone.");
+  events.pushPress(message, button.value, OWNER_ID);
+  response.writeHead(204).end();
+}
+
+/** The chat so far and then each new or changed message, as server-sent events. */
 function stream({ tenant }: Simulator, response: ServerResponse): void {
   const send = (message: Message): void => {
     const bubble = toBubble(message, (key) => tenant.resources.get(key)?.name ?? "");
@@ -58,6 +71,6 @@ function stream({ tenant }: Simulator, response: ServerResponse): void {
   };
   response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
   tenant.messages.forEach(send);
-  tenant.on("message", send);
-  response.on("close", () => tenant.off("message", send));
+  tenant.on("message", send).on("update", send);
+  response.on("close", () => tenant.off("message", send).off("update", send));
 }

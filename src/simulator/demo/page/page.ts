@@ -1,21 +1,33 @@
-import type { Bubble } from "../bubble.ts";
+import type { Bubble, Press } from "../bubble.ts";
+import { redraw } from "./redraw.ts";
 
 const find = <Found extends HTMLElement>(selector: string): Found => document.querySelector(selector) as Found;
 const form = find<HTMLFormElement>("form");
 const input = find<HTMLTextAreaElement>("textarea");
 const picker = find<HTMLInputElement>("input");
 const messages = find("#messages");
+const scroller = find("main");
 const state = find("#state");
 const attached = new Map<HTMLImageElement, File>();
 
-function show({ fromBot, html }: Bubble): void {
-  const bubble = Object.assign(document.createElement("div"), {
-    className: fromBot ? "bubble bot" : "bubble mine",
-    innerHTML: html,
-  });
-  messages.append(bubble);
-  state.textContent = fromBot ? "" : "Roost is working…";
-  state.scrollIntoView();
+function show({ id, fromBot, html }: Bubble): void {
+  const shown = document.getElementById(id);
+  const isFollowing = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
+  if (shown) redraw(shown, html);
+  else {
+    messages.append(Object.assign(document.createElement("div"), { id, className: "message", innerHTML: html }));
+    state.textContent = fromBot ? "" : "Roost is working…";
+  }
+  if (!shown || isFollowing) state.scrollIntoView();
+}
+
+async function press(button: HTMLButtonElement): Promise<void> {
+  const pressed: Press = {
+    messageId: button.closest(".message")?.id ?? "",
+    position: Number(button.dataset.position),
+    label: button.textContent ?? "",
+  };
+  await fetch("presses", { method: "POST", body: JSON.stringify(pressed) });
 }
 
 function attach(files: FileList | null | undefined): void {
@@ -59,6 +71,9 @@ input.addEventListener("keydown", (event) => {
 });
 document.addEventListener("paste", (event) => attach(event.clipboardData?.files));
 picker.addEventListener("change", () => attach(picker.files));
+messages.addEventListener("click", ({ target }) => {
+  if (target instanceof HTMLButtonElement) void press(target);
+});
 messages.addEventListener("load", () => state.scrollIntoView(), { capture: true });
 
 const events = new EventSource("messages");
