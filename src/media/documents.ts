@@ -13,6 +13,7 @@ export interface DocumentLimits {
 }
 
 const LIMITS: DocumentLimits = { seconds: 30, megabytes: 768 };
+const DOCUMENT_NAME = /\.(pdf|docx?|xlsx?)$/i;
 const twoAtOnce = pLimit(2);
 
 /** Resolves to nothing for a file that is no document, such as an archive. Rejects with a `Trouble` that says why. */
@@ -22,8 +23,11 @@ export async function extractText(
   limits: DocumentLimits = LIMITS,
 ): Promise<Extracted | undefined> {
   const format = recognise(file.bytes);
-  if (!format) return readPlainText(file.bytes);
-  return twoAtOnce(inChild, [format, file.path], limits, signal);
+  if (format) return twoAtOnce(inChild, [format, file.path], limits, signal);
+  const plain = readPlainText(file.bytes);
+  if (!plain && DOCUMENT_NAME.test(file.path))
+    throw new Trouble({ en: "it is damaged, or encrypted by other software", zh: "文件已损坏，或被其他软件加密" });
+  return plain;
 }
 
 /** A child, since a worker's memory limit does not cover buffers, which is what an archive is unpacked into. */

@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import pLimit from "p-limit";
-import { quoteLines } from "../../core/quoting.ts";
+import type { Resource } from "../../core/message.ts";
+import { quoteLines, quoteName } from "../../core/quoting.ts";
 import { clip } from "../../core/text.ts";
 import type { Words } from "../../core/words.ts";
 import { extractText } from "../../media/documents.ts";
@@ -28,6 +29,8 @@ const EXCERPT_LENGTH = { each: 12_000, inAll: 36_000 };
 export interface Attachment extends Numbered {
   /** The sender attached it, and did not merely forward or quote it. */
   isOwn: boolean;
+  /** As the platform knows it, which may be as another kind. */
+  source: Resource;
 }
 
 export interface Opened {
@@ -62,7 +65,7 @@ export function openAll(attachments: Attachment[], question: string, around: Sur
 async function open(one: Attachment, occasion: Occasion): Promise<Opened> {
   const { reader, speech, signal } = occasion;
   if (one.kind === "voice" && !speech) return lost(one, NO_SPEECH_MODEL);
-  return persist(() => reader.download(one, signal), signal).then(
+  return persist(() => reader.download(one.source, signal), signal).then(
     (bytes) => OPENERS[one.kind](one, bytes, occasion).catch((error) => lost(one, notRead(labelOf(one), error))),
     (error) => lost(one, notFetched(labelOf(one), error)),
   );
@@ -72,10 +75,10 @@ function lost({ kind, number }: Attachment, notice: Words): Opened {
   return { note: `[${kind} ${number} is not available; the user has been told]`, notices: [notice], isLost: true };
 }
 
-async function look({ number, isOwn }: Attachment, bytes: Buffer, occasion: Occasion): Promise<Opened> {
+async function look({ number, name, isOwn }: Attachment, bytes: Buffer, occasion: Occasion): Promise<Opened> {
   const { folder, viewer, question, signal } = occasion;
   const path = await savePicture(folder, "received", await identifyPicture(bytes));
-  const label = `[picture ${number} is saved at ${path}`;
+  const label = `[picture ${number}${name ? ` (${quoteName(name)})` : ""} is saved at ${path}`;
   if (!viewer) return { note: `${label}, but you cannot see it]`, notices: [NO_VISION_MODEL] };
 
   const scaled = await fitForModel(bytes);
@@ -106,9 +109,11 @@ async function read(one: Attachment, bytes: Buffer, { folder, excerptLength, sig
   try {
     const extracted = await extractText({ path, bytes }, signal);
     if (!extracted) return { note: `[${label}; it is not a kind of file whose text Roost extracts]` };
-    const { text, gaps } = extracted;
+    const { text, gaps, caveat } = extracted;
     await writeFile(`${path}.txt`, text);
-    const source = `${label}, and its text at ${path}.txt${gaps.map(({ en }) => `; ${en}`).join("")}`;
+    const source = [`${label}, and its text at ${path}.txt`, ...gaps.map(({ en }) => en), caveat ?? []]
+      .flat()
+      .join("; ");
     return {
       note: material(source, clip(text, excerptLength)),
       notices: gaps.map((gap) => partlyRead(labelOf(one), gap)),

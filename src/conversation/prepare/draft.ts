@@ -11,6 +11,8 @@ const FORWARD_LENGTH = 30_000;
 const DISCUSSION_LENGTH = { each: 1500, inAll: 12_000 };
 /** A file cannot carry a mention, so in a group people send it first and ask about it afterwards. */
 const JUST_SENT_MS = 5 * 60_000;
+/** A picture that is sent as a file, to keep its quality, is still a picture. */
+const PICTURE_NAME = /\.(png|jpe?g|webp|gif)$/i;
 const MAY_LACK_FILES = "[This message could not be fetched whole, so files attached to it may be missing]";
 
 /** Writes the parts of a prompt, and numbers their resources through the whole turn in the order of writing. */
@@ -53,10 +55,11 @@ export class Draft {
   }
 
   private attach(resource: Resource, isOwn: boolean): string {
+    const kind = resource.kind === "file" && PICTURE_NAME.test(resource.name ?? "") ? "picture" : resource.kind;
     const known = this.attachments.find(({ key }) => key === resource.key);
     const number = known?.number ?? this.attachments.length + 1;
-    if (!known) this.attachments.push({ ...resource, number, isOwn });
-    return `[${resource.kind} ${number}]`;
+    if (!known) this.attachments.push({ ...resource, kind, number, isOwn, source: resource });
+    return `[${kind} ${number}]`;
   }
 }
 

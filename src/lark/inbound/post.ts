@@ -61,7 +61,7 @@ export function add({ resources, messageId }: Reading, kind: Resource["kind"], k
 
 export function addVideo(reading: Reading, key: string, name: string | undefined, cover: string | undefined): string {
   const video = add(reading, "video", key, name);
-  return cover ? `${video} (cover: ${add(reading, "picture", cover)})` : video;
+  return cover ? `${video} ${add(reading, "picture", cover, "video cover")}` : video;
 }
 
 export function folderMarker(name: string): string {

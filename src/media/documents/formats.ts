@@ -9,6 +9,8 @@ export interface Extracted {
   text: string;
   /** What the text lacks. */
   gaps: Words[];
+  /** What the agent should know about the text, though the user need not. */
+  caveat?: string;
 }
 
 /** What the child reports. */
@@ -29,6 +31,9 @@ const CUT: Words = {
 
 const OFFICE_CONTAINER = "d0cf11e0a1b11ae1";
 const ZIP = "504b0304";
+const ZIP_END = "504b0506";
+const ZIP_END_LENGTH = 22;
+const ZIP64_END_LENGTH = 76;
 
 /** By content, since names mislead: exports called `.xls` are often `.xlsx`, HTML or tab-separated text. */
 export function recognise(bytes: Buffer): Format | undefined {
@@ -36,13 +41,24 @@ export function recognise(bytes: Buffer): Format | undefined {
   if (start === OFFICE_CONTAINER)
     throw new Trouble(bytes.includes("EncryptedPackage", 0, "utf16le") ? LOCKED : OLD_FORMAT);
   if (!start.startsWith(ZIP)) return /^.{0,3}\s*%PDF-/.test(bytes.toString("latin1", 0, 1024)) ? "pdf" : undefined;
-  // An archive lists its own entries last, after those of any document that is embedded in it.
-  const word = bytes.lastIndexOf("word/document");
-  const excel = bytes.lastIndexOf("xl/workbook");
-  if (word === excel) return undefined;
-  return word > excel ? "word" : "excel";
+  const entries = zipDirectory(bytes);
+  if (!entries.includes("[Content_Types].xml")) return undefined;
+  if (entries.includes("word/document")) return "word";
+  return entries.includes("xl/workbook") ? "excel" : undefined;
 }
 
-export function bounded({ text, gaps }: Extracted): Extracted {
-  return text.length > MAX_TEXT_LENGTH ? { text: head(text, MAX_TEXT_LENGTH), gaps: [...gaps, CUT] } : { text, gaps };
+/** The list of an archive's own entries. The rest of it may hold the names inside other archives. */
+function zipDirectory(bytes: Buffer): Buffer {
+  const end = bytes.lastIndexOf(ZIP_END, undefined, "hex");
+  const isWhole = end >= 0 && end + ZIP_END_LENGTH <= bytes.length;
+  return isWhole
+    ? bytes.subarray(Math.max(0, end - bytes.readUInt32LE(end + 12) - ZIP64_END_LENGTH), end)
+    : Buffer.alloc(0);
+}
+
+export function bounded(extracted: Extracted): Extracted {
+  const { text, gaps } = extracted;
+  return text.length > MAX_TEXT_LENGTH
+    ? { ...extracted, text: head(text, MAX_TEXT_LENGTH), gaps: [...gaps, CUT] }
+    : extracted;
 }

@@ -13,7 +13,10 @@ export async function read(bytes: Buffer): Promise<Extracted> {
   for (let number = 1; number <= pdf.numPages && text.length <= MAX_TEXT_LENGTH; number++) {
     const page = await pdf.getPage(number);
     const { items } = await page.getTextContent();
-    const words = items.map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : "")).join("");
+    const printed = items.map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : "")).join("");
+    // What was filled into a form is not part of the page.
+    const fields = (await page.getAnnotations()).filter(({ fieldName, fieldValue }) => fieldName && fieldValue);
+    const words = [printed, ...fields.map(({ fieldName, fieldValue }) => `${fieldName}: ${fieldValue}`)].join("\n");
     if (words.trim()) text += `## Page ${number}\n${words.trim()}\n\n`;
     else blank.push(number);
     page.cleanup();
