@@ -43,6 +43,7 @@ test("Excel gives every sheet, with dates, times and the results of formulas", a
 test.each([
   ["UTF-8 with a mark", Buffer.from("\ufeff姓名,12\r\n")],
   ["UTF-16", Buffer.from("\ufeff姓名,12\r\n", "utf16le")],
+  ["UTF-8 with a stray zero", Buffer.from("姓名,\u000012\n")],
   ["GBK", hex("d0d5c3fb2c31320d0a")],
 ])("text in %s is read, even under a spreadsheet's name", async (_, bytes) => {
   expect((await extract("export.xls", bytes)).text).toBe("姓名,12\n");

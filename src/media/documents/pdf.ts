@@ -1,8 +1,12 @@
 import { getDocumentProxy } from "unpdf";
+import { z } from "zod";
 import { Trouble } from "../../core/words.ts";
 import { type Extracted, LOCKED, MAX_TEXT_LENGTH } from "./formats.ts";
 
 const MAX_PAGES_NAMED = 10;
+
+const content = z.object({ items: z.array(z.object({ str: z.string(), hasEOL: z.boolean() })) });
+const annotations = z.array(z.object({ fieldName: z.unknown(), fieldValue: z.unknown() }).partial());
 
 export async function read(bytes: Buffer): Promise<Extracted> {
   const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch((error: Error) => {
@@ -12,10 +16,10 @@ export async function read(bytes: Buffer): Promise<Extracted> {
   const blank: number[] = [];
   for (let number = 1; number <= pdf.numPages && text.length <= MAX_TEXT_LENGTH; number++) {
     const page = await pdf.getPage(number);
-    const { items } = await page.getTextContent();
-    const printed = items.map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : "")).join("");
+    const { items } = content.parse(await page.getTextContent());
+    const printed = items.map(({ str, hasEOL }) => (hasEOL ? `${str}\n` : str)).join("");
     // What was filled into a form is not part of the page.
-    const fields = (await page.getAnnotations()).filter(({ fieldName, fieldValue }) => fieldName && fieldValue);
+    const fields = annotations.parse(await page.getAnnotations()).filter((one) => one.fieldName && one.fieldValue);
     const words = [printed, ...fields.map(({ fieldName, fieldValue }) => `${fieldName}: ${fieldValue}`)].join("\n");
     if (words.trim()) text += `## Page ${number}\n${words.trim()}\n\n`;
     else blank.push(number);
