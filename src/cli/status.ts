@@ -17,22 +17,41 @@ export async function status({ json }: { json?: boolean }): Promise<void> {
 function describe(status: Status): string {
   const { connection, rivals, lastEventAt, owner, queue, outbox, calls, catchUp } = status;
   const rows: [label: string, value: string | false | undefined][] = [
-    ["Roost", `${status.stopping ? "stopping" : "running"}, pid ${status.pid}, profile ${status.profile}, started ${ago(status.startedAt, "en")}`],
+    [
+      "Roost",
+      `${status.stopping ? "stopping" : "running"}, pid ${status.pid}, profile ${status.profile}, started ${ago(status.startedAt, "en")}`,
+    ],
     ["Connection", "problem" in connection ? `${connection.state}: ${connection.problem}` : connection.state],
     ["Rivals", rivals > 0 && `${rivals} other connection(s) take a share of this app's events. Stop them`],
     ["Last event", lastEventAt ? ago(lastEventAt, "en") : "none since the start"],
     ["Buttons", status.buttonProblem && `not heard, so type their commands: ${status.buttonProblem}`],
-    ["Owner", owner.id ?? `unknown, so nobody is answered: ${owner.problem ?? "still looking"}. Set ROOST_OWNER to your open_id.`],
+    [
+      "Owner",
+      owner.id ??
+        `unknown, so nobody is answered: ${owner.problem ?? "still looking"}. Set ROOST_OWNER to your open_id.`,
+    ],
     ["Model", status.model],
     ["Workspace", `${status.workspace} (access: ${status.access})`],
-    ["Queue", `${queue.running} running, ${queue.waiting} waiting${queue.held > 0 ? `, ${queue.held} held until the owner is known` : ""}`],
+    [
+      "Queue",
+      `${queue.running} running, ${queue.waiting} waiting${queue.held > 0 ? `, ${queue.held} held until the owner is known` : ""}`,
+    ],
     ["Outbox", `${outbox.pending} pending`],
     ["Calls", `${calls.calls}${calls.limit ? ` of ${calls.limit}` : ""} in ${calls.month}, through ${status.api}`],
     ["Quota", calls.isExhausted && "used up, says Feishu. Answers wait, and one is tried every hour"],
-    ["Catch-up", `${catchUp.due} chats to check. What someone sends in their first-ever direct chat during a gap cannot be found`],
-    ...catchUp.unlistable.map(({ conversation, problem }): [string, string] => ["No history", `${conversation}, so its gaps are lost: ${problem}`]),
+    [
+      "Catch-up",
+      `${catchUp.due} chats to check. What someone sends in their first-ever direct chat during a gap cannot be found`,
+    ],
+    ...catchUp.unlistable.map(({ conversation, problem }): [string, string] => [
+      "No history",
+      `${conversation}, so its gaps are lost: ${problem}`,
+    ]),
     ...status.errors.map(({ at, text }): [string, string] => ["Error", `${ago(at, "en")}: ${text}`]),
-    ...status.refusals.map(({ at, senderId, reason }): [string, string] => ["Refused", `${senderId}, ${ago(at, "en")}: ${reason}`]),
+    ...status.refusals.map(({ at, senderId, reason }): [string, string] => [
+      "Refused",
+      `${senderId}, ${ago(at, "en")}: ${reason}`,
+    ]),
   ];
   return rows.flatMap(([label, value]) => (value ? [label.padEnd(12) + value] : [])).join("\n");
 }

@@ -72,10 +72,12 @@ export class Dispatcher {
     const role = people.roleOf(message);
     this.wake(conversation);
     if (!role || this.#isStale(row) || (command && commands.timing(command) === "now")) return;
-    if (command && commands.interrupts(command, role) && this.stopTurn(conversation, { id: message.senderId, role })) return;
+    if (command && commands.interrupts(command, role) && this.stopTurn(conversation, { id: message.senderId, role }))
+      return;
     if (!command && turn?.offer(row, steer || settings.in(message.chatId).midRun === "steer")) return;
     const isHeldUp = turn !== undefined || this.#seats.isFull;
-    if (isHeldUp && store.inbox.queue(conversation, "waiting", MAX_SHOWN_WAITING).some(({ id }) => id === row.id)) turns.acknowledge(row);
+    if (isHeldUp && store.inbox.queue(conversation, "waiting", MAX_SHOWN_WAITING).some(({ id }) => id === row.id))
+      turns.acknowledge(row);
   }
 
   wake(conversation: string): void {
@@ -98,7 +100,9 @@ export class Dispatcher {
   /** Drops what waits and was sent before the command. The command's reply must be their outcome. */
   dropWaiting({ conversation, dueAt }: Accepted, by: Person): Accepted[] {
     const { inbox } = this.options.store;
-    const rows = inbox.queue(conversation, "waiting").filter((row) => row.dueAt <= dueAt && mayCancel(by, row.message.senderId));
+    const rows = inbox
+      .queue(conversation, "waiting")
+      .filter((row) => row.dueAt <= dueAt && mayCancel(by, row.message.senderId));
     inbox.finish(rows);
     return rows;
   }
@@ -121,7 +125,8 @@ export class Dispatcher {
 
   async #runNext(conversation: string): Promise<boolean> {
     const { store, cleared, signal } = this.options;
-    const waiting = (limit?: number): Accepted[] => (signal.aborted ? [] : store.inbox.queue(conversation, "waiting", limit));
+    const waiting = (limit?: number): Accepted[] =>
+      signal.aborted ? [] : store.inbox.queue(conversation, "waiting", limit);
     const [known] = waiting(1);
     if (!known) {
       if (!signal.aborted) this.#dismissCard(conversation);

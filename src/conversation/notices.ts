@@ -48,5 +48,7 @@ function withRetry(rows: Accepted[], lead: Words): Speech {
 function excerpts(rows: Accepted[], language: Language): string {
   const lines = rows.slice(-MAX_EXCERPTS).map(({ message }) => code(message.text || `[${message.unreadableKind}]`, 60));
   const earlier = rows.length - lines.length;
-  return bullets(earlier > 0 ? [{ en: `${earlier} earlier messages`, zh: `更早的 ${earlier} 条消息` }[language], ...lines] : lines);
+  return bullets(
+    earlier > 0 ? [{ en: `${earlier} earlier messages`, zh: `更早的 ${earlier} 条消息` }[language], ...lines] : lines,
+  );
 }

@@ -1,6 +1,5 @@
 export type Connection =
-  | { state: "starting" | "listening" | "stopped" }
-  | { state: "reconnecting" | "restarting"; problem: string };
+  { state: "starting" | "listening" | "stopped" } | { state: "reconnecting" | "restarting"; problem: string };
 
 export interface Refusal {
   at: number;

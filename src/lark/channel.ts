@@ -22,7 +22,8 @@ export function larkChannel(call: LarkCall, cards: Cards): Channel {
     split: splitMarkdown,
     preview: (card, view, speed, signal): Promise<void> => cards.preview(card, view, speed, signal),
     settle: (card, view, signal): Promise<void> => cards.settle(card, view, signal),
-    makeHandle: (part, signal): Promise<string> => (part.kind === "text" ? cards.take(part.view, signal) : upload(call, part, signal)),
+    makeHandle: (part, signal): Promise<string> =>
+      part.kind === "text" ? cards.take(part.view, signal) : upload(call, part, signal),
 
     async send(to, part, key, signal): Promise<string> {
       const { data } = sent.safeParse(await call({ op: "send", to, key, ...renderContent(part, key) }, signal));
@@ -54,7 +55,9 @@ export function larkChannel(call: LarkCall, cards: Cards): Channel {
       let page: string | undefined;
       do {
         const query = { page_size: "100", ...(page && { page_token: page }) };
-        const { items, has_more, page_token } = chats.parse(await call({ op: "api", method: "GET", path: "/im/v1/chats", query }, signal));
+        const { items, has_more, page_token } = chats.parse(
+          await call({ op: "api", method: "GET", path: "/im/v1/chats", query }, signal),
+        );
         groups.push(...(items ?? []).map(({ chat_id }) => chat_id));
         page = has_more ? page_token : undefined;
       } while (page);
@@ -64,7 +67,8 @@ export function larkChannel(call: LarkCall, cards: Cards): Channel {
 }
 
 async function upload(call: LarkCall, { kind, path, name }: FilePart, signal: AbortSignal): Promise<string> {
-  const fields: Record<string, string> = kind === "image" ? { image_type: "message" } : { file_type: "stream", file_name: name };
+  const fields: Record<string, string> =
+    kind === "image" ? { image_type: "message" } : { file_type: "stream", file_name: name };
   const key = uploaded.safeParse(await call({ op: "upload", kind, file: path, fields }, signal)).data?.[`${kind}_key`];
   if (!key) throw new CallError("content", "the upload returned no key");
   return key;

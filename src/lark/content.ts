@@ -14,7 +14,8 @@ export interface Content {
 
 export function renderContent(part: Part, key: string): Content {
   if (part.kind !== "text") return json(part.kind, { [`${part.kind}_key`]: part.handle });
-  const text = (): string => neutralise(paragraphs(part.view.title, part.view.markdown), part.form === "post" ? "post" : "plain");
+  const text = (): string =>
+    neutralise(paragraphs(part.view.title, part.view.markdown), part.form === "post" ? "post" : "plain");
   switch (part.form) {
     case "live":
       return json("interactive", { type: "card", data: { card_id: readHandle(part.handle ?? "").cardId } });
@@ -33,7 +34,9 @@ export function isSameMessage(listed: Content, part: Part, key: string): boolean
   const marks = [textIdFor(key), ...(part.handle ? Object.values(readHandle(part.handle)) : [])];
   if (listed.type === "interactive") return marks.some((mark) => listed.content.includes(mark));
   // The platform takes a post's Markdown apart, so only the letters are compared.
-  const texts = [...listed.content.matchAll(/"text":\s*("(?:[^"\\]|\\.)*")/g)].map(([, text = '""']) => JSON.parse(text));
+  const texts = [...listed.content.matchAll(/"text":\s*("(?:[^"\\]|\\.)*")/g)].map(([, text = '""']) =>
+    JSON.parse(text),
+  );
   return texts.length > 0 && letters(texts.join("")) === letters(paragraphs(part.view.title, part.view.markdown));
 }
 

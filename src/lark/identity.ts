@@ -38,7 +38,10 @@ export class IdentityLookup extends EventEmitter<{ owner: []; learned: [] }> {
   }
 
   async #owner(signal: AbortSignal): Promise<string> {
-    const reply = await this.call({ op: "api", method: "GET", path: "/application/v6/applications/me", query: { lang: "zh_cn" } }, signal);
+    const reply = await this.call(
+      { op: "api", method: "GET", path: "/application/v6/applications/me", query: { lang: "zh_cn" } },
+      signal,
+    );
     const app = application.safeParse(reply).data?.app;
     const isMember = (app?.owner?.type ?? app?.owner?.owner_type) === OWNED_BY_A_MEMBER;
     const id = (isMember && app?.owner?.owner_id) || app?.creator_id;
@@ -49,7 +52,8 @@ export class IdentityLookup extends EventEmitter<{ owner: []; learned: [] }> {
   async #learn(field: keyof Identity, lookUp: () => Promise<string>, signal: AbortSignal): Promise<void> {
     for (let failures = 1; !this.known[field] && !signal.aborted; failures++) {
       const id = await lookUp().catch(async (error) => {
-        if (!signal.aborted && this.problems[field] !== messageOf(error)) this.log.warn({ error: messageOf(error) }, `cannot look up ${field}`);
+        if (!signal.aborted && this.problems[field] !== messageOf(error))
+          this.log.warn({ error: messageOf(error) }, `cannot look up ${field}`);
         this.problems[field] = messageOf(error);
         await pause(backoffMs(failures, isPassing(error) ? RETRY : AWAIT_OWNER, Math.random()), signal);
       });

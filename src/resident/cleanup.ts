@@ -62,7 +62,9 @@ export async function cleanUp(
 
   await removeAbandonedTransfers(now);
 
-  const pruned = [store.inbox, store.outbox, store.passed, store.history].map((table) => table.prune(now - ROWS_KEPT_MS));
+  const pruned = [store.inbox, store.outbox, store.passed, store.history].map((table) =>
+    table.prune(now - ROWS_KEPT_MS),
+  );
   const threads = store.cursors.pruneThreads(now - QUIET_THREAD_DAYS * DAY);
   return { files, rows: pruned.reduce((sum, rows) => sum + rows, threads) };
 }

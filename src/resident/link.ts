@@ -25,7 +25,12 @@ export interface Link {
   vigil: Vigil;
 }
 
-export function buildLink({ cli, installation, credentials }: Setup, settings: LiveSettings, notes: Notes, log: Log): Link {
+export function buildLink(
+  { cli, installation, credentials }: Setup,
+  settings: LiveSettings,
+  notes: Notes,
+  log: Log,
+): Link {
   const { owner, lark } = settings.configured;
   const timeoutMs = lark.timeoutSeconds * 1000;
   const carrier = credentials ? httpsCarrier(credentials, timeoutMs) : cliCarrier(cli, installation, timeoutMs);

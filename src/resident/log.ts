@@ -22,7 +22,9 @@ export function openLog(folder: string, mask: Mask, echo?: (line: string) => voi
   mkdirSync(folder, { recursive: true });
   const path = join(folder, LOG_NAME);
   // A full disk is reported by the database. Until then, the log must neither throw nor pile up in memory.
-  const file = pino.destination({ dest: path, sync: true, mode: 0o600, maxLength: ROTATE_BYTES }).on("error", () => undefined);
+  const file = pino
+    .destination({ dest: path, sync: true, mode: 0o600, maxLength: ROTATE_BYTES })
+    .on("error", () => undefined);
   let errors: LoggedError[] = [];
   const write = (line: string): void => {
     const masked = mask(line);

@@ -55,14 +55,28 @@ export function buildPipeline({ profile, models, folders, mask }: Setup, around:
   const people = new People(identity.known, store.invitations);
   const composer = new Composer(channel, profile.outgoing, mask, (chatId) => settings.language(chatId));
   const courier = new Courier({ ...around, channel, composer });
-  const requests = new Requests({ outbox: store.outbox, composer, courier, people, timeoutMs: configured.approvalMinutes * MINUTE });
+  const requests = new Requests({
+    outbox: store.outbox,
+    composer,
+    courier,
+    people,
+    timeoutMs: configured.approvalMinutes * MINUTE,
+  });
   const commands = new Commands();
   const shared = { ...around, channel, reader: channel, people, composer, courier, requests, commands };
 
   const agent = builtinAgent({ ...configured.model, endpoint: models.chat, history: store.history });
   const places = new Places(store, settings, agent, folders.workspace);
   const tools = [...TOOLS, ...configTools(settings)];
-  const workshop = new Workshop({ ...shared, places, tools, folders, models, mask, attachments: realPath(profile.attachments) });
+  const workshop = new Workshop({
+    ...shared,
+    places,
+    tools,
+    folders,
+    models,
+    mask,
+    attachments: realPath(profile.attachments),
+  });
   const turns = new Turns({ ...shared, workshop, economy: () => meter.economy });
 
   const door = new Door(shared);

@@ -193,7 +193,11 @@ export class Resident {
       workspace: folders.workspace,
       api: credentials ? "https" : "lark-cli",
       calls: meter.count,
-      queue: { held: inbox.count("held"), waiting: inbox.count("waiting") + inbox.count("urgent"), running: inbox.count("running") },
+      queue: {
+        held: inbox.count("held"),
+        waiting: inbox.count("waiting") + inbox.count("urgent"),
+        running: inbox.count("running"),
+      },
       outbox: { pending: outbox.countPending() },
       catchUp: {
         due: this.#pipeline.catchUp.dueCount,

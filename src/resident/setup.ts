@@ -35,7 +35,16 @@ export async function checkSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
   const folders = prepareFolders(profile, settings, env);
   const installation = await cli.inspect();
   const credentials = credentialsOf(settings, installation);
-  return { profile, settings, models, folders, cli, installation, credentials, mask: masking(knownSecrets(settings, env)) };
+  return {
+    profile,
+    settings,
+    models,
+    folders,
+    cli,
+    installation,
+    credentials,
+    mask: masking(knownSecrets(settings, env)),
+  };
 }
 
 function credentialsOf({ api, app }: Settings, installation: Installation): Credentials | undefined {
@@ -46,7 +55,8 @@ function credentialsOf({ api, app }: Settings, installation: Installation): Cred
   }
   if (api === "lark-cli" || (!api && !app.secret)) return undefined;
   const appId = app.id ?? installation.appId;
-  if (!appId || !app.secret) throw new SetupError("Calls over HTTPS need the app's id and secret. Set FEISHU_APP_ID and FEISHU_APP_SECRET.");
+  if (!appId || !app.secret)
+    throw new SetupError("Calls over HTTPS need the app's id and secret. Set FEISHU_APP_ID and FEISHU_APP_SECRET.");
   const domain = app.domain ?? installation.brand;
   return { appId, appSecret: app.secret, baseUrl: BASE_URLS[domain] ?? domain.replace(/(\/open-apis)?\/*$/, "") };
 }

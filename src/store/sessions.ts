@@ -47,7 +47,8 @@ export class Sessions {
 
   /** After a turn. The title is kept from the first. */
   use(id: string, title: string, readUntil: number): void {
-    const sql = "UPDATE sessions SET used_at = ?, title = iif(title = '', ?, title), read_until = max(read_until, ?) WHERE id = ?";
+    const sql =
+      "UPDATE sessions SET used_at = ?, title = iif(title = '', ?, title), read_until = max(read_until, ?) WHERE id = ?";
     this.db.run(sql, Date.now(), title, readUntil, id);
   }
 }

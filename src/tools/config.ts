@@ -14,7 +14,8 @@ export function configTools(settings: LiveSettings): Tool[] {
     const wanted = settings.check(scopeOf(context.chat), name, text);
     if (settings.widens(wanted)) {
       const title = { en: "Change who can use me, or what they can do?", zh: "允许修改谁可以使用我、或可以做什么吗？" };
-      const detail = text === undefined ? `/config clear ${wanted.setting.key}` : `/config ${wanted.setting.key} ${text}`;
+      const detail =
+        text === undefined ? `/config clear ${wanted.setting.key}` : `/config ${wanted.setting.key} ${text}`;
       await enforce({ verdict: "ask", title, detail, decider: "admin" }, context);
     }
     settings.apply(wanted);
@@ -30,7 +31,9 @@ export function configTools(settings: LiveSettings): Tool[] {
       isOffered,
       async run(_args, { chat }): Promise<string> {
         const values = settings.in(chat.id);
-        return CHAT_SETTINGS.map(({ key, path, about }) => `${key} = ${JSON.stringify(valueAt(values, path))} (${about})`).join("\n");
+        return CHAT_SETTINGS.map(
+          ({ key, path, about }) => `${key} = ${JSON.stringify(valueAt(values, path))} (${about})`,
+        ).join("\n");
       },
     }),
     defineTool({

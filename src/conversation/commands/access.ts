@@ -21,8 +21,13 @@ export function accessCommands(people: People, channel: Pick<Channel, "listGroup
   function named({ args, message, by }: Call, isAboutAdmins: boolean): Mention[] {
     const typed = [...args.matchAll(/(?<!\S)ou_\w+/g)].map(([id]) => ({ id, name: people.nameOf(id) ?? "" }));
     const all = [...message.mentions, ...typed].filter(({ id }) => /^ou_\w+$/.test(id) && id !== identity.botId);
-    if (all.length === 0) throw new Trouble({ en: "Mention the person with @, or give their `ou_` id.", zh: "请 @ 对方，或写上对方的 `ou_` id。" });
-    if (all.some(({ id }) => id === identity.ownerId)) throw new Trouble({ en: "The owner's access cannot be changed.", zh: "所有者的权限不能更改。" });
+    if (all.length === 0)
+      throw new Trouble({
+        en: "Mention the person with @, or give their `ou_` id.",
+        zh: "请 @ 对方，或写上对方的 `ou_` id。",
+      });
+    if (all.some(({ id }) => id === identity.ownerId))
+      throw new Trouble({ en: "The owner's access cannot be changed.", zh: "所有者的权限不能更改。" });
     if (by.role !== "owner" && (isAboutAdmins || all.some(({ id }) => invitations.get(id)?.role === "admin")))
       throw new Trouble({ en: "Only the owner can make or remove admins.", zh: "只有所有者可以任免管理员。" });
     return all;
@@ -35,7 +40,10 @@ export function accessCommands(people: People, channel: Pick<Channel, "listGroup
 
   function inviteGroups(ids: string[]): Words {
     for (const id of ids) invitations.put({ id, role: "member", name: "" });
-    return { en: `Everyone in ${ids.length === 1 ? "that group" : `${ids.length} groups`} can now use me there.`, zh: `${ids.length} 个群里的所有人现在都可以在群里使用我了。` };
+    return {
+      en: `Everyone in ${ids.length === 1 ? "that group" : `${ids.length} groups`} can now use me there.`,
+      zh: `${ids.length} 个群里的所有人现在都可以在群里使用我了。`,
+    };
   }
 
   const invite: Command = {
@@ -64,10 +72,19 @@ export function accessCommands(people: People, channel: Pick<Channel, "listGroup
     run(call): CommandReply {
       const what = subjectOf(call.args);
       if (!what) return listing(invitations.all(), "remove");
-      const groups = (): string[] => (what === "all" ? invitations.all().map(({ id }) => id).filter(isGroup) : [thisGroup(call)]);
+      const groups = (): string[] =>
+        what === "all"
+          ? invitations
+              .all()
+              .map(({ id }) => id)
+              .filter(isGroup)
+          : [thisGroup(call)];
       if (what === "group" || what === "all") {
         for (const id of groups()) invitations.remove(id);
-        return { en: "Only people invited by name can use me there now.", zh: "现在只有单独邀请过的人可以在群里使用我。" };
+        return {
+          en: "Only people invited by name can use me there now.",
+          zh: "现在只有单独邀请过的人可以在群里使用我。",
+        };
       }
       const removed = named(call, what === "admin");
       for (const { id } of removed) invitations.remove(id);

@@ -8,7 +8,10 @@ import type { Command, CommandReply, Timing } from "./command.ts";
 const COMMAND_LINE = /^[/／]([a-z][\w-]*)(?:\s+(.*))?$/is;
 const BARE_STOP = /^停止[。！!]?$/;
 
-const FOR_ADMINS: Words = { en: "Only the owner and admins can use this command.", zh: "只有所有者和管理员可以使用这个命令。" };
+const FOR_ADMINS: Words = {
+  en: "Only the owner and admins can use this command.",
+  zh: "只有所有者和管理员可以使用这个命令。",
+};
 
 /** The chat commands, by name. */
 export class Commands {
@@ -51,13 +54,20 @@ export class Commands {
   #parse(line: string): { command?: Command; name: string; args: string } {
     const [, typed = "", args = ""] = COMMAND_LINE.exec(line) ?? [];
     const name = typed.toLowerCase();
-    return { command: this.all.find((known) => known.name === name || known.aliases?.includes(name)), name, args: args.trim() };
+    return {
+      command: this.all.find((known) => known.name === name || known.aliases?.includes(name)),
+      name,
+      args: args.trim(),
+    };
   }
 }
 
 function unknown(name: string): Words {
   const typed = code(`/${name}`, 60);
-  return { en: `There is no command ${typed}. \`/help\` lists them.`, zh: `没有 ${typed} 这个命令。发送 \`/help\` 查看全部命令。` };
+  return {
+    en: `There is no command ${typed}. \`/help\` lists them.`,
+    zh: `没有 ${typed} 这个命令。发送 \`/help\` 查看全部命令。`,
+  };
 }
 
 function failed(error: unknown): Words {

@@ -6,7 +6,8 @@ import type { Call, Command, CommandReply } from "./command.ts";
 
 export function configCommands(settings: LiveSettings): Command[] {
   const scopeIn = ({ chatId, message }: Call): string => scopeOf({ id: chatId, type: message.chatType });
-  const shown = (scope: string, path: string[]): string => code(JSON.stringify(valueAt(settings.in(scope), path)) ?? "–");
+  const shown = (scope: string, path: string[]): string =>
+    code(JSON.stringify(valueAt(settings.in(scope), path)) ?? "–");
 
   function apply(change: Change): Words {
     settings.apply(change);
@@ -18,7 +19,9 @@ export function configCommands(settings: LiveSettings): Command[] {
 
   function listing(scope: string): Words {
     const changed = settings.changesIn(scope);
-    const lines = CHAT_SETTINGS.map(({ key, path }) => `\`${key}\` = ${shown(scope, path)}${changed.has(key) ? " ✎" : ""}`);
+    const lines = CHAT_SETTINGS.map(
+      ({ key, path }) => `\`${key}\` = ${shown(scope, path)}${changed.has(key) ? " ✎" : ""}`,
+    );
     const hint = {
       en: "✎ was changed here. Use `/config key value`, `/config clear key` or `/config clear all`.",
       zh: "✎ 表示在这里改过。用法：`/config 名称 值`、`/config clear 名称`、`/config clear all`。",
@@ -29,7 +32,10 @@ export function configCommands(settings: LiveSettings): Command[] {
   const config: Command = {
     name: "config",
     usage: "[key value | clear key | clear all]",
-    summary: { en: "Show or change settings: in a group its own, in a direct chat everyone's", zh: "查看或修改设置：在群里只改本群，在单聊里改全局" },
+    summary: {
+      en: "Show or change settings: in a group its own, in a direct chat everyone's",
+      zh: "查看或修改设置：在群里只改本群，在单聊里改全局",
+    },
     role: "admin",
     run(call): CommandReply {
       const scope = scopeIn(call);
@@ -56,7 +62,10 @@ export function configCommands(settings: LiveSettings): Command[] {
       if (value) settings.apply(settings.check(chatId, "timeoutMinutes", value === "default" ? undefined : value));
       const minutes = settings.in(chatId).timeoutMinutes;
       return minutes > 0
-        ? { en: `A turn here is cancelled after ${minutes} minutes of silence.`, zh: `这里的任务静默 ${minutes} 分钟后会被取消。` }
+        ? {
+            en: `A turn here is cancelled after ${minutes} minutes of silence.`,
+            zh: `这里的任务静默 ${minutes} 分钟后会被取消。`,
+          }
         : { en: "A turn here is never cancelled for silence.", zh: "这里的任务不会因为静默而被取消。" };
     },
   };

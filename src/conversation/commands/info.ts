@@ -34,7 +34,9 @@ export function helpCommand(all: Command[]): Command {
       const usable = all.filter(({ role }) => ranksAs(by.role, role));
       return (language) => ({
         title: { en: "Commands", zh: "命令" }[language],
-        markdown: bullets(usable.map(({ name, usage, summary }) => `${code(`/${name} ${usage ?? ""}`)} ${summary[language]}`)),
+        markdown: bullets(
+          usable.map(({ name, usage, summary }) => `${code(`/${name} ${usage ?? ""}`)} ${summary[language]}`),
+        ),
         buttons: shortcuts(language, (name) => usable.some((command) => command.name === name)),
       });
     },
@@ -54,16 +56,27 @@ export function statusCommand(status: () => Status, dispatcher: Dispatcher, inbo
       const isAdmin = ranksAs(call.by.role, "admin");
       const used = [calls.calls, calls.limit].filter((count) => count !== undefined).join(" / ");
       const forAll: Words[] = [
-        { en: `**Turn** ${isRunning ? "running" : "none"}, ${waiting} waiting`, zh: `**任务** ${isRunning ? "运行中" : "空闲"}，${waiting} 条排队` },
+        {
+          en: `**Turn** ${isRunning ? "running" : "none"}, ${waiting} waiting`,
+          zh: `**任务** ${isRunning ? "运行中" : "空闲"}，${waiting} 条排队`,
+        },
         { en: `**Model** ${code(place.model ?? model)}`, zh: `**模型** ${code(place.model ?? model)}` },
         { en: `**Session** ${code(place.session)}`, zh: `**会话** ${code(place.session)}` },
         { en: `**Access** ${code(place.access)}`, zh: `**权限** ${code(place.access)}` },
       ];
       const forAdmins: Words[] = [
         { en: `**Workspace** ${code(place.workspace)}`, zh: `**工作区** ${code(place.workspace)}` },
-        { en: `**Connection** ${STATES[connection.state].en}; started ${ago(startedAt, "en")}`, zh: `**连接** ${STATES[connection.state].zh}；${ago(startedAt, "zh")}启动` },
-        { en: `**Calls this month** ${used}; ${outbox.pending} unsent`, zh: `**本月调用** ${used}；${outbox.pending} 条待发送` },
-        ...(buttonProblem ? [{ en: `**Buttons do not work** ${buttonProblem}`, zh: `**按钮不可用** ${buttonProblem}` }] : []),
+        {
+          en: `**Connection** ${STATES[connection.state].en}; started ${ago(startedAt, "en")}`,
+          zh: `**连接** ${STATES[connection.state].zh}；${ago(startedAt, "zh")}启动`,
+        },
+        {
+          en: `**Calls this month** ${used}; ${outbox.pending} unsent`,
+          zh: `**本月调用** ${used}；${outbox.pending} 条待发送`,
+        },
+        ...(buttonProblem
+          ? [{ en: `**Buttons do not work** ${buttonProblem}`, zh: `**按钮不可用** ${buttonProblem}` }]
+          : []),
       ];
       return (language) => ({
         title: { en: "Status", zh: "状态" }[language],
@@ -77,7 +90,10 @@ export function statusCommand(status: () => Status, dispatcher: Dispatcher, inbo
 export function reconnectCommand(rebuild: (why: string) => void): Command {
   return {
     name: "reconnect",
-    summary: { en: "Build the connection to Feishu anew, and look for missed messages", zh: "重建与飞书的连接，并补收漏掉的消息" },
+    summary: {
+      en: "Build the connection to Feishu anew, and look for missed messages",
+      zh: "重建与飞书的连接，并补收漏掉的消息",
+    },
     role: "admin",
     run(): CommandReply {
       rebuild("asked for in a chat");
@@ -87,5 +103,8 @@ export function reconnectCommand(rebuild: (why: string) => void): Command {
 }
 
 function shortcuts(language: Language, isUsable: (name: string) => boolean): View["buttons"] {
-  return SHORTCUTS.filter(([name]) => isUsable(name)).map(([name, label]) => ({ label: label[language], command: `/${name}` }));
+  return SHORTCUTS.filter(([name]) => isUsable(name)).map(([name, label]) => ({
+    label: label[language],
+    command: `/${name}`,
+  }));
 }

@@ -15,12 +15,16 @@ export function modelCommand(places: Places): Command {
     run(call): CommandReply | Promise<CommandReply> {
       const { args, chatId } = call;
       const { agent, place } = places.of(call, call.by, call.signal);
-      if (!args) return agent.models(place).then((models) => (language: Language) => modelsCard(models, place.model, language));
+      if (!args)
+        return agent.models(place).then((models) => (language: Language) => modelsCard(models, place.model, language));
       if (!/^\w[!-~]{0,199}$/.test(args)) return { en: "A model's name is one word.", zh: "模型名称不能包含空格。" };
       places.chooseModel(chatId, args === "default" ? undefined : args);
       return args === "default"
         ? { en: "This chat is back on the default model.", zh: "这个聊天已恢复使用默认模型。" }
-        : { en: `From the next message on, this chat uses ${code(args)}.`, zh: `从下一条消息起，这个聊天使用 ${code(args)}。` };
+        : {
+            en: `From the next message on, this chat uses ${code(args)}.`,
+            zh: `从下一条消息起，这个聊天使用 ${code(args)}。`,
+          };
     },
   };
 }
@@ -35,8 +39,18 @@ function modelsCard(models: string[], chosen: string | undefined, language: Lang
     title: { en: "Model", zh: "模型" }[language],
     markdown: paragraphs(current, hint),
     buttons: [
-      { label: { en: "Default", zh: "默认" }[language], command: "/model default", style: chosen ? undefined : "primary" },
-      ...models.slice(0, MODELS_SHOWN).map((name) => ({ label: name, command: `/model ${name}`, style: name === chosen ? ("primary" as const) : undefined })),
+      {
+        label: { en: "Default", zh: "默认" }[language],
+        command: "/model default",
+        style: chosen ? undefined : "primary",
+      },
+      ...models
+        .slice(0, MODELS_SHOWN)
+        .map((name) => ({
+          label: name,
+          command: `/model ${name}`,
+          style: name === chosen ? ("primary" as const) : undefined,
+        })),
     ],
     footer: hidden > 0 ? { en: `${hidden} more are not shown.`, zh: `另有 ${hidden} 个未显示。` }[language] : undefined,
   };

@@ -4,9 +4,15 @@ import { DECISIONS, type Decision } from "../requests/cards.ts";
 import { answer, decide, type Request, type Requests } from "../requests/requests.ts";
 import type { Call, Command, CommandReply } from "./command.ts";
 
-const NOT_PENDING: Words = { en: "No such request is waiting. It may have been decided, or have expired.", zh: "没有这样的待处理请求，它可能已被处理或已过期。" };
+const NOT_PENDING: Words = {
+  en: "No such request is waiting. It may have been decided, or have expired.",
+  zh: "没有这样的待处理请求，它可能已被处理或已过期。",
+};
 const NOT_YOURS: Words = { en: "This request is not yours to decide.", zh: "你无权处理这个请求。" };
-const NEEDS_CODE: Words = { en: "Add the code from the card, so that it is clear which request you mean.", zh: "请带上卡片上的代码，以便确认是哪一个请求。" };
+const NEEDS_CODE: Words = {
+  en: "Add the code from the card, so that it is clear which request you mean.",
+  zh: "请带上卡片上的代码，以便确认是哪一个请求。",
+};
 
 export function requestCommands(requests: Requests): Command[] {
   /** Without a code, the sender must have been able to see the one request that there is. */
@@ -34,7 +40,8 @@ export function requestCommands(requests: Requests): Command[] {
       usage: "[code] [session]",
       summary: { en: "Allow a request", zh: "允许一个请求" },
       role: "member",
-      run: (call): CommandReply => rule(call, call.args.replace(/\s*\bsession$/i, ""), /\bsession$/i.test(call.args) ? "session" : "once"),
+      run: (call): CommandReply =>
+        rule(call, call.args.replace(/\s*\bsession$/i, ""), /\bsession$/i.test(call.args) ? "session" : "once"),
     },
     {
       name: "deny",
@@ -55,7 +62,8 @@ export function requestCommands(requests: Requests): Command[] {
         if (request.starter.id !== by.id) throw new Trouble(NOT_YOURS);
         const { options } = request.question;
         // Where the options are numbers themselves, a typed one means what it says.
-        const isNumbering = /^\d+$/.test(text) && (message.pressedOn || !options.some((option) => /^\d+$/.test(option)));
+        const isNumbering =
+          /^\d+$/.test(text) && (message.pressedOn || !options.some((option) => /^\d+$/.test(option)));
         answer(request, (isNumbering && options[Number(text) - 1]) || text);
         return undefined;
       },

@@ -17,7 +17,10 @@ export function sessionCommands(sessions: Sessions, places: Places): Command[] {
     timing: (): Timing => "interrupting",
     run({ conversation, message }): CommandReply {
       sessions.begin(conversation, message.sentAt);
-      return { en: "New session. `/resume` goes back to an earlier one.", zh: "已开始新会话。发送 `/resume` 可以回到之前的会话。" };
+      return {
+        en: "New session. `/resume` goes back to an earlier one.",
+        zh: "已开始新会话。发送 `/resume` 可以回到之前的会话。",
+      };
     },
   };
 
@@ -33,7 +36,8 @@ export function sessionCommands(sessions: Sessions, places: Places): Command[] {
         return (language) => sessionsCard(recent, current.id, language);
       }
       const session = sessions.resume(conversation, args);
-      if (!session) return { en: `This conversation has no session ${code(args, 40)}.`, zh: `这里没有会话 ${code(args, 40)}。` };
+      if (!session)
+        return { en: `This conversation has no session ${code(args, 40)}.`, zh: `这里没有会话 ${code(args, 40)}。` };
       return { en: `Back in ${code(session.title)}.`, zh: `已回到会话 ${code(session.title)}。` };
     },
   };
@@ -55,12 +59,15 @@ export function sessionCommands(sessions: Sessions, places: Places): Command[] {
 
 function sessionsCard(recent: Session[], currentId: string, language: Language): View {
   const title = { en: "Sessions", zh: "会话" }[language];
-  if (recent.length === 0) return { title, markdown: { en: "There are none here yet.", zh: "这里还没有会话。" }[language] };
+  if (recent.length === 0)
+    return { title, markdown: { en: "There are none here yet.", zh: "这里还没有会话。" }[language] };
   const line = ({ id, title: start, usedAt }: Session, index: number): string =>
     `${index + 1}. ${code(start)} · ${ago(usedAt, language)} · ${id === currentId ? { en: "**current**", zh: "**当前**" }[language] : `\`/resume ${id}\``}`;
   return {
     title,
     markdown: recent.map(line).join("\n"),
-    buttons: recent.flatMap(({ id, title: start }, index) => (id === currentId ? [] : [{ label: `${index + 1}. ${start.slice(0, 16)}`, command: `/resume ${id}` }])),
+    buttons: recent.flatMap(({ id, title: start }, index) =>
+      id === currentId ? [] : [{ label: `${index + 1}. ${start.slice(0, 16)}`, command: `/resume ${id}` }],
+    ),
   };
 }

@@ -18,7 +18,8 @@ export function turnCommands(dispatcher: Dispatcher, inbox: Inbox): Command[] {
       const turn = dispatcher.stopTurn(conversation, by);
       // The button on a card is about that card alone.
       const rows = message.pressedOn ? [] : dispatcher.dropWaiting(row, by);
-      if (rows.length > 0) return inBoth((language) => paragraphs(turn && ENDINGS.stopped[language], dropped(rows)[language]));
+      if (rows.length > 0)
+        return inBoth((language) => paragraphs(turn && ENDINGS.stopped[language], dropped(rows)[language]));
       if (!turn) return NOTHING_TO_STOP;
       // The turn says so itself, but its card may be far above.
       return turn.hasCard && !message.pressedOn ? ENDINGS.stopped : undefined;
@@ -30,12 +31,18 @@ export function turnCommands(dispatcher: Dispatcher, inbox: Inbox): Command[] {
     summary: { en: "Run your last message again", zh: "重新处理你的上一条消息" },
     role: "member",
     run({ row, by, conversation, args }): CommandReply {
-      const isBusy = dispatcher.turnIn(conversation)?.starter.id === by.id || inbox.queue(conversation, "waiting").some(({ message }) => message.senderId === by.id);
+      const isBusy =
+        dispatcher.turnIn(conversation)?.starter.id === by.id ||
+        inbox.queue(conversation, "waiting").some(({ message }) => message.senderId === by.id);
       if (isBusy) return { en: "I am still working on your last message.", zh: "你的上一条消息还在处理中。" };
       const rows = inbox.lastTurn(conversation, by.id).slice(-MAX_BURST);
-      if (rows.length === 0) return { en: "There is nothing of yours to try again here.", zh: "这里没有可以重试的消息。" };
+      if (rows.length === 0)
+        return { en: "There is nothing of yours to try again here.", zh: "这里没有可以重试的消息。" };
       if (args && args !== String(rows[0]?.turnId))
-        return { en: "That is not your last message. Please send it again.", zh: "那不是你最近的一条消息，请重新发送。" };
+        return {
+          en: "That is not your last message. Please send it again.",
+          zh: "那不是你最近的一条消息，请重新发送。",
+        };
       inbox.reopen(rows, row);
       dispatcher.wake(conversation);
       return undefined;
@@ -45,7 +52,10 @@ export function turnCommands(dispatcher: Dispatcher, inbox: Inbox): Command[] {
   const steer: Command = {
     name: "steer",
     usage: "[text]",
-    summary: { en: "Hand this text, or your waiting messages, to your running turn", zh: "把这段话（或你排队中的消息）插入正在进行的任务" },
+    summary: {
+      en: "Hand this text, or your waiting messages, to your running turn",
+      zh: "把这段话（或你排队中的消息）插入正在进行的任务",
+    },
     role: "member",
     run({ row, by, conversation, args }): CommandReply {
       if (args) {
@@ -53,10 +63,15 @@ export function turnCommands(dispatcher: Dispatcher, inbox: Inbox): Command[] {
         return HANDED_ON;
       }
       const turn = dispatcher.turnIn(conversation);
-      const taken = inbox.queue(conversation, "waiting").filter((waiting) => !waiting.command && waiting.message.senderId === by.id && turn?.offer(waiting, true));
+      const taken = inbox
+        .queue(conversation, "waiting")
+        .filter((waiting) => !waiting.command && waiting.message.senderId === by.id && turn?.offer(waiting, true));
       return taken.length > 0
         ? { en: "Handed to the running turn.", zh: "已插入正在进行的任务。" }
-        : { en: "You have no running turn with messages waiting behind it. Use `/steer` with a text.", zh: "没有可以插入的排队消息。请在 `/steer` 后面写上内容。" };
+        : {
+            en: "You have no running turn with messages waiting behind it. Use `/steer` with a text.",
+            zh: "没有可以插入的排队消息。请在 `/steer` 后面写上内容。",
+          };
     },
   };
   return [stop, retry, steer];

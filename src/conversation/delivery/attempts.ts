@@ -34,13 +34,15 @@ export class Attempts {
   /** An entity can be written while the message that shows it is still on its way, which saves a round trip. */
   giveHeadStart(id: number, update: Update): void {
     const card = this.addressOf(update.card);
-    if (card?.handle && !card.messageId) this.#headStarts.set(id, { handle: card.handle, result: this.#settle(card, update) });
+    if (card?.handle && !card.messageId)
+      this.#headStarts.set(id, { handle: card.handle, result: this.#settle(card, update) });
   }
 
   /** Nothing, if the entry did not become a card. */
   addressOf(id: number): CardAddress | undefined {
     const { parcel, state, messageId } = this.outbox.get(id) ?? {};
-    if (state === "failed" || parcel?.kind !== "text" || parcel.form === "post" || parcel.form === "plain") return undefined;
+    if (state === "failed" || parcel?.kind !== "text" || parcel.form === "post" || parcel.form === "plain")
+      return undefined;
     return { id, handle: parcel.handle, messageId };
   }
 

@@ -18,7 +18,10 @@ const IN_FILE: Words = {
   en: "This is only the start. The whole text is in the attached file.",
   zh: "以上只是开头，完整内容见附件。",
 };
-const MORE_TO_COME: Words = { en: "This card is full. The rest follows when I am done.", zh: "卡片已写满，其余内容会在完成后发出。" };
+const MORE_TO_COME: Words = {
+  en: "This card is full. The rest follows when I am done.",
+  zh: "卡片已写满，其余内容会在完成后发出。",
+};
 
 /** Something to say: Markdown, or a whole card. */
 export type Speech = Words | ((language: Language) => View);
@@ -37,7 +40,8 @@ export class Composer {
     const language = this.languageOf(chatId);
     const view = mapView(typeof speech === "function" ? speech(language) : { markdown: speech[language] }, this.mask);
     const [first = "…", ...rest] = take(this.channel.split(view.markdown), MAX_PIECES + 1);
-    const others = rest.length < MAX_PIECES ? rest.map(plainCard) : [plainCard(IN_FILE[language]), this.document(view.markdown)];
+    const others =
+      rest.length < MAX_PIECES ? rest.map(plainCard) : [plainCard(IN_FILE[language]), this.document(view.markdown)];
     return [{ ...plainCard(first), view: { ...view, markdown: first } }, ...others];
   }
 

@@ -53,7 +53,9 @@ export class Courier {
   post(to: Destination, parts: Part[], { reportTo, openFor }: Pick<Outgoing, "reportTo" | "openFor"> = {}): number[] {
     const { db, outbox } = this.options.store;
     this.#lanes.wake(conversationOf(to));
-    return db.transaction(() => parts.map((parcel, index) => outbox.add({ to, parcel, reportTo, openFor: index === 0 ? openFor : undefined })));
+    return db.transaction(() =>
+      parts.map((parcel, index) => outbox.add({ to, parcel, reportTo, openFor: index === 0 ? openFor : undefined })),
+    );
   }
 
   /** Posts the parts, and resolves when all are sent, one has failed, or their conversation is held up. */
@@ -66,7 +68,8 @@ export class Courier {
         resolve(receipt);
       };
       const listen = (id: number, receipt: Receipt): void => {
-        if (receipt.state === "delayed" || (receipt.state === "sent" ? id === ids.at(-1) : ids.includes(id))) settle(receipt);
+        if (receipt.state === "delayed" || (receipt.state === "sent" ? id === ids.at(-1) : ids.includes(id)))
+          settle(receipt);
       };
       const timer = setTimeout(settle, patienceMs, { state: "delayed", reason: "Feishu is slow" });
       this.#receipts.on(conversationOf(to), listen);
@@ -167,7 +170,11 @@ export class Courier {
     }
   }
 
-  async #wait({ afterMs, mayBeOvertaken }: NextStep & { action: "retry" }, entry: Entry, error: CallError): Promise<void> {
+  async #wait(
+    { afterMs, mayBeOvertaken }: NextStep & { action: "retry" },
+    entry: Entry,
+    error: CallError,
+  ): Promise<void> {
     const { store, signal } = this.options;
     const { id, conversation, to, parcel } = entry;
     if (parcel.kind === "update" && !parcel.isEssential && conversation === conversationOf(to))

@@ -115,7 +115,8 @@ export class CatchUp {
 
   /** Says whether it came to a conclusion. One that has begun runs to its end, and the budget repays that later. */
   #check(conversation: string): Promise<boolean> {
-    const check = this.#checks.get(conversation) ?? this.#list(conversation).finally(() => this.#checks.delete(conversation));
+    const check =
+      this.#checks.get(conversation) ?? this.#list(conversation).finally(() => this.#checks.delete(conversation));
     this.#checks.set(conversation, check);
     return check;
   }

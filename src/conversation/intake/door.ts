@@ -88,7 +88,9 @@ export class Door extends EventEmitter<{ accepted: [Accepted] }> {
       ...people.identity,
       groups: settings.in(chatId).groups,
       role: people.roleOf(message),
-      isReply: quotedId ? store.outbox.byMessage(quotedId) !== undefined : threadId !== undefined && store.outbox.hasSpokenIn(conversation),
+      isReply: quotedId
+        ? store.outbox.byMessage(quotedId) !== undefined
+        : threadId !== undefined && store.outbox.hasSpokenIn(conversation),
       isAwaited: requests.questionFor(message) !== undefined,
       botStreak: [...earlier, undefined].findIndex((other) => !other?.fromBot),
     };
@@ -122,7 +124,10 @@ export class Door extends EventEmitter<{ accepted: [Accepted] }> {
     const { store, settings, people } = this.options;
     const { queue, perSender } = settings.configured.limits;
     const isLimited = people.roleOf(message) !== "owner";
-    return store.inbox.countUnfinished() >= queue || (isLimited && store.inbox.countUnfinished(message.senderId) >= perSender);
+    return (
+      store.inbox.countUnfinished() >= queue ||
+      (isLimited && store.inbox.countUnfinished(message.senderId) >= perSender)
+    );
   }
 
   #refuseForQueue(message: Incoming): void {

@@ -20,13 +20,19 @@ const LABELS = {
 };
 
 /** `askedBy` names the person whose turn it is, when the card goes to someone else. */
-export function approvalCard({ title, detail, grant }: Approval, id: string, askedBy: string | undefined, language: Language): View {
+export function approvalCard(
+  { title, detail, grant }: Approval,
+  id: string,
+  askedBy: string | undefined,
+  language: Language,
+): View {
   const labels = LABELS[language];
   const typed = {
     en: `Or type \`/approve ${id}\` or \`/deny ${id}\`.${grant ? ` \`/approve ${id} session\` also allows ${grant.covers.en}.` : ""}`,
     zh: `也可以输入 \`/approve ${id}\` 或 \`/deny ${id}\`。${grant ? `\`/approve ${id} session\` 会同时允许：${grant.covers.zh}。` : ""}`,
   };
-  const origin = askedBy && { en: `For a request by ${code(askedBy)}:`, zh: `来自 ${code(askedBy)} 的请求：` }[language];
+  const origin =
+    askedBy && { en: `For a request by ${code(askedBy)}:`, zh: `来自 ${code(askedBy)} 的请求：` }[language];
   return {
     title: title[language],
     tone: "attention",
@@ -41,7 +47,10 @@ export function approvalCard({ title, detail, grant }: Approval, id: string, ask
 
 export function questionCard({ text, options }: Question, id: string, language: Language): View {
   const numbered = options.map((option, index) => `${index + 1}. ${code(option)}`).join("\n");
-  const hint = options.length > 0 ? { en: "Press one, or type a number or your own answer.", zh: "点击选项，或直接回复序号或你的答案。" } : { en: "Type your answer.", zh: "请直接回复。" };
+  const hint =
+    options.length > 0
+      ? { en: "Press one, or type a number or your own answer.", zh: "点击选项，或直接回复序号或你的答案。" }
+      : { en: "Type your answer.", zh: "请直接回复。" };
   return {
     title: LABELS[language].question,
     markdown: paragraphs(text, numbered),

@@ -99,7 +99,9 @@ export class Requests {
     const code = this.#newCode();
     const askedBy = to === origin.to ? undefined : (people.nameOf(starter.id) ?? starter.id);
     const render = (language: Language): View =>
-      subject.approval ? approvalCard(subject.approval, code, askedBy, language) : questionCard(subject.question, code, language);
+      subject.approval
+        ? approvalCard(subject.approval, code, askedBy, language)
+        : questionCard(subject.question, code, language);
     const [card = 0] = courier.post(to, composer.say(to.id, render), { reportTo: origin.to, openFor: "request" });
 
     return new Promise((resolve) => {

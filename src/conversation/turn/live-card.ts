@@ -58,10 +58,13 @@ export class LiveCard {
 
   #schedule(delayMs: number): void {
     if (this.#state !== "idle" || this.#timer || !this.#latest) return;
-    this.#timer = setTimeout(() => {
-      this.#timer = undefined;
-      void this.#write();
-    }, Math.max(0, delayMs));
+    this.#timer = setTimeout(
+      () => {
+        this.#timer = undefined;
+        void this.#write();
+      },
+      Math.max(0, delayMs),
+    );
   }
 
   async #write(): Promise<void> {

@@ -20,7 +20,10 @@ export const ENDINGS: Record<"completed" | "stopped" | "failed", Words> = {
   failed: { en: "Not finished.", zh: "未完成。" },
 };
 
-export const FINISHED_ABOVE: Words = { en: "Finished. The answer is in the card above.", zh: "已完成，回答在上面的卡片里。" };
+export const FINISHED_ABOVE: Words = {
+  en: "Finished. The answer is in the card above.",
+  zh: "已完成，回答在上面的卡片里。",
+};
 
 export function failure(reason: Words): Words {
   return { en: `⚠️ I could not finish this: ${reason.en}`, zh: `⚠️ 这条消息没能处理完：${reason.zh}` };
@@ -47,7 +50,9 @@ export function stepsOf({ steps, end }: RunView, detail: Detail, language: Langu
   const running = end ? undefined : steps.findLast(({ status }) => status === "running");
   return {
     title: running ? `${count} · ${running.name}` : count,
-    lines: steps.slice(-MAX_STEPS_SHOWN).map((step) => stepLine(end && step.status === "running" ? { ...step, status: "failed" } : step, detail)),
+    lines: steps
+      .slice(-MAX_STEPS_SHOWN)
+      .map((step) => stepLine(end && step.status === "running" ? { ...step, status: "failed" } : step, detail)),
   };
 }
 

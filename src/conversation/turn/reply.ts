@@ -10,7 +10,17 @@ import type { Composer, Speech } from "../delivery/composer.ts";
 import type { Courier } from "../delivery/courier.ts";
 import { retryButton } from "../notices.ts";
 import { LiveCard } from "./live-card.ts";
-import { answerText, type Detail, ENDINGS, FINISHED_ABOVE, failure, footer, inProgress, placeholder, stepsOf } from "./presentation.ts";
+import {
+  answerText,
+  type Detail,
+  ENDINGS,
+  FINISHED_ABOVE,
+  failure,
+  footer,
+  inProgress,
+  placeholder,
+  stepsOf,
+} from "./presentation.ts";
 import { TurnSender } from "./sender.ts";
 
 const THRIFTY_SLOWDOWN = 5;
@@ -53,7 +63,9 @@ export class Reply {
     const { channel, courier, outbox, style, economy, signal } = this.options;
     const waiting: Part = { kind: "text", view: placeholder(this.#language), form: "live" };
     const isStreaming = style.streaming && economy !== "minimal";
-    const id = outbox.openTurnCard(conversationOf(this.#to))?.id ?? (isStreaming ? courier.post(this.#to, [waiting], { openFor: "turn" })[0] : undefined);
+    const id =
+      outbox.openTurnCard(conversationOf(this.#to))?.id ??
+      (isStreaming ? courier.post(this.#to, [waiting], { openFor: "turn" })[0] : undefined);
     const cadenceMs = style.cadenceMs * (economy === "normal" ? 1 : THRIFTY_SLOWDOWN);
     if (id !== undefined) this.#card = { id, live: new LiveCard({ id, channel, courier, cadenceMs, signal }) };
   }
@@ -99,7 +111,14 @@ export class Reply {
     const answer = answerText(run, this.#language, end.outcome === "failed" ? failure(end.reason) : undefined);
     const isSaid = end.outcome === "completed" && (before.length > 0 || this.sender.hasSentHere);
     if (!answer && isSaid) return before;
-    return [...before, ...this.#framed(run, answer || ENDINGS[end.outcome][this.#language], end.outcome === "failed" ? turnId : undefined)];
+    return [
+      ...before,
+      ...this.#framed(
+        run,
+        answer || ENDINGS[end.outcome][this.#language],
+        end.outcome === "failed" ? turnId : undefined,
+      ),
+    ];
   }
 
   #framed(run: RunView, markdown: string, retryOf?: number): [TextPart, ...Part[]] {

@@ -92,7 +92,9 @@ export class Turn {
   async perform(): Promise<boolean> {
     const { store, reply, silenceMinutes, log, signal } = this.options;
     const cutOff = (): void => this.#attempt.abort();
-    const watchdog = new Watchdog(silenceMinutes, () => this.#end({ outcome: "failed", reason: timedOut(silenceMinutes) }));
+    const watchdog = new Watchdog(silenceMinutes, () =>
+      this.#end({ outcome: "failed", reason: timedOut(silenceMinutes) }),
+    );
     signal.addEventListener("abort", cutOff);
     do await this.#try(watchdog);
     while (this.#attempt.signal.aborted && !this.#ending && !signal.aborted);

@@ -34,7 +34,12 @@ export class Turns {
     const { reply: style, timeoutMinutes } = settings.in(message.chatId);
     return store.db.transaction(() => {
       const reply = new Reply(message, { ...this.options, outbox: store.outbox, style, economy: economy() });
-      const turn = new Turn(rows, starter, { ...this.options, reply, silenceMinutes: timeoutMinutes, work: (job) => workshop.work(job) });
+      const turn = new Turn(rows, starter, {
+        ...this.options,
+        reply,
+        silenceMinutes: timeoutMinutes,
+        work: (job) => workshop.work(job),
+      });
       if (!turn.hasCard) this.acknowledge(rows.at(-1) as Accepted);
       return turn;
     });

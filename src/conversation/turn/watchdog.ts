@@ -10,7 +10,10 @@ export class Watchdog {
   #asking = 0;
 
   constructor(minutes: number, bark: () => void) {
-    this.#timer = setTimeout(() => this.#asking === 0 && minutes > 0 && bark(), Math.min(MAX_DELAY_MS, minutes * MINUTE || MAX_DELAY_MS));
+    this.#timer = setTimeout(
+      () => this.#asking === 0 && minutes > 0 && bark(),
+      Math.min(MAX_DELAY_MS, minutes * MINUTE || MAX_DELAY_MS),
+    );
   }
 
   feed(): void {

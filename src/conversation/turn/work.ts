@@ -52,7 +52,10 @@ export class Workshop {
     };
     const { asker, willAct } = context;
     const steering = { take, onWaiting: job.onSteered };
-    await agent.run({ ...place, turnId, starter, input, steering, asker, willAct, tools: openToolbox(tools, context, mask) }, emit);
+    await agent.run(
+      { ...place, turnId, starter, input, steering, asker, willAct, tools: openToolbox(tools, context, mask) },
+      emit,
+    );
     if (!signal.aborted) store.sessions.use(place.session, oneLine(typed || last.text || "…", 60), last.sentAt);
   }
 
@@ -72,7 +75,8 @@ export class Workshop {
       discussion: discussionSince === undefined ? undefined : { since: discussionSince, isKnown },
       signal: job.signal,
     });
-    if (prepared.discussionRefused) store.cursors.noteProblem(job.conversation, "the bot may not read this group's history");
+    if (prepared.discussionRefused)
+      store.cursors.noteProblem(job.conversation, "the bot may not read this group's history");
     for (const notice of prepared.notices) job.emit({ type: "notice", notice });
     return prepared;
   }
@@ -81,7 +85,9 @@ export class Workshop {
   #readSince({ chatType, mentions }: Incoming, conversation: string): number | undefined {
     const { store, people } = this.options;
     const isMentioned = chatType === "group" && mentions.some(({ id }) => id === people.identity.botId);
-    return isMentioned && !store.cursors.get(conversation)?.problem ? store.sessions.current(conversation).readUntil : undefined;
+    return isMentioned && !store.cursors.get(conversation)?.problem
+      ? store.sessions.current(conversation).readUntil
+      : undefined;
   }
 
   #toolContext(job: Job, { session, workspace, access }: Placement, message: Incoming): ToolContext {
@@ -89,8 +95,12 @@ export class Workshop {
     const { turnId, conversation, starter, sender, signal } = job;
     const { allow } = settings.configured;
     // What the settings list is the owner's own; a member gets the workspace and the chat that they are in.
-    const listed = ranksAs(starter.role, "admin") ? { folders: folders.allowed, targets: allow.targets } : { folders: [], targets: [] };
-    const typed = store.inbox.recent(conversation).filter(({ senderId, isSecondHand }) => senderId === starter.id && !isSecondHand);
+    const listed = ranksAs(starter.role, "admin")
+      ? { folders: folders.allowed, targets: allow.targets }
+      : { folders: [], targets: [] };
+    const typed = store.inbox
+      .recent(conversation)
+      .filter(({ senderId, isSecondHand }) => senderId === starter.id && !isSecondHand);
     return {
       starter,
       chat: { id: message.chatId, type: message.chatType },
@@ -104,7 +114,9 @@ export class Workshop {
       },
       urls: { access, hosts: allow.hosts, typed: typed.map(({ text }) => text) },
       targets: [message.chatId, starter.id, ...listed.targets],
-      modelOrigins: [models.chat, models.vision, models.image].flatMap((model) => (model ? [new URL(model.baseUrl).origin] : [])),
+      modelOrigins: [models.chat, models.vision, models.image].flatMap((model) =>
+        model ? [new URL(model.baseUrl).origin] : [],
+      ),
       imageModel: models.image,
       sender,
       asker: job.watched(requests.askerFor({ to: replyDestination(message), starter, session, signal })),

@@ -41,7 +41,8 @@ export class Meter extends EventEmitter<{ saved: [CallCount] }> {
       if (isFree(request)) return next(request, signal);
       this.#refuseIfExhausted();
       const data = await next(request, signal).catch((error) => {
-        if (error instanceof CallError && error.kind === "quota") this.#refusal = { error, until: Date.now() + QUOTA_RECHECK_MS };
+        if (error instanceof CallError && error.kind === "quota")
+          this.#refusal = { error, until: Date.now() + QUOTA_RECHECK_MS };
         throw error;
       });
       this.#refusal = undefined;

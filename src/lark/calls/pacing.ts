@@ -16,7 +16,8 @@ interface Limit {
 export function paced(next: LarkCall): LarkCall {
   const gates = new QuickLRU<string, () => Promise<void>>({ maxSize: 1000 });
   const gateOf = ({ name, calls, perMs }: Limit): (() => Promise<void>) => {
-    const gate = gates.get(name) ?? pThrottle({ limit: calls, interval: perMs + SLACK_MS, strict: true })(async () => {});
+    const gate =
+      gates.get(name) ?? pThrottle({ limit: calls, interval: perMs + SLACK_MS, strict: true })(async () => {});
     gates.set(name, gate);
     return gate;
   };

@@ -49,7 +49,10 @@ export class Cards {
       oneAtATime: pLimit(1),
       lastView: view,
       // Streaming is left on time even if no text is flowing. If that write fails, the next one does the same.
-      streamingEnds: setTimeout(() => this.preview(card, writer.lastView, undefined, signal).catch(() => undefined), STREAMING_MS + 1000).unref(),
+      streamingEnds: setTimeout(
+        () => this.preview(card, writer.lastView, undefined, signal).catch(() => undefined),
+        STREAMING_MS + 1000,
+      ).unref(),
     };
     writer.lastView = view;
     this.#writers.set(card.id, writer);
@@ -68,7 +71,8 @@ export class Cards {
   async #create(view: View, signal: AbortSignal): Promise<Entity> {
     if (this.#refusal && Date.now() < this.#refusal.until) throw this.#refusal.error;
     return Entity.create(this.call, view, signal).catch((error) => {
-      if (error instanceof CallError && !isPassing(error)) this.#refusal = { error, until: Date.now() + UNAVAILABLE_MS };
+      if (error instanceof CallError && !isPassing(error))
+        this.#refusal = { error, until: Date.now() + UNAVAILABLE_MS };
       throw error;
     });
   }

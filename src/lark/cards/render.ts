@@ -14,21 +14,36 @@ export function streamingConfig(charactersPerSecond: number = 60): object {
   const frequency = Math.min(500, Math.round((1000 * step) / charactersPerSecond));
   return {
     streaming_mode: true,
-    streaming_config: { print_frequency_ms: { default: frequency }, print_step: { default: step }, print_strategy: "fast" },
+    streaming_config: {
+      print_frequency_ms: { default: frequency },
+      print_step: { default: step },
+      print_strategy: "fast",
+    },
   };
 }
 
 /** Card JSON 2.0. `textId` names the element that holds the Markdown. */
 export function renderCard(view: View, textId: string, config: object = {}): string {
   const text = { tag: "markdown", element_id: textId, content: neutralise(view.markdown, "card") };
-  const { title, tone = "plain", steps, buttons = [], footer } = mapView({ ...view, markdown: "" }, (label) => neutralise(label, "plain"));
+  const {
+    title,
+    tone = "plain",
+    steps,
+    buttons = [],
+    footer,
+  } = mapView({ ...view, markdown: "" }, (label) => neutralise(label, "plain"));
   const render = (lines: string[]): string =>
     JSON.stringify({
       schema: "2.0",
       config: { update_multi: true, summary: { content: summary(view) }, ...config },
       header: title && { title: plainText(title), template: COLOURS[tone] },
       body: {
-        elements: [steps && panel(steps.title, lines), text, buttons.length > 0 && row(buttons), footer && note(footer)].filter(Boolean),
+        elements: [
+          steps && panel(steps.title, lines),
+          text,
+          buttons.length > 0 && row(buttons),
+          footer && note(footer),
+        ].filter(Boolean),
       },
     });
 
@@ -42,7 +57,11 @@ function panel(title: string, lines: string[]): object {
   return {
     tag: "collapsible_panel",
     expanded: false,
-    header: { title: plainText(title), icon: { tag: "standard_icon", token: "down-small-ccm_outlined" }, icon_expanded_angle: -180 },
+    header: {
+      title: plainText(title),
+      icon: { tag: "standard_icon", token: "down-small-ccm_outlined" },
+      icon_expanded_angle: -180,
+    },
     elements: [note(lines.join("\n"))],
   };
 }

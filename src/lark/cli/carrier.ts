@@ -45,7 +45,10 @@ export function cliCarrier(cli: LarkCli, installation: Installation, timeoutMs: 
       }
       case "bot-id": {
         // `api` cannot ask for this: before 1.0.94 it drops a reply that is not under `data`.
-        const { bot } = expect(authStatus, parseJson(await cli.run(["auth", "status", "--verify"], options))).identities;
+        const { bot } = expect(
+          authStatus,
+          parseJson(await cli.run(["auth", "status", "--verify"], options)),
+        ).identities;
         if (!bot.openId) throw new CallError("transient", bot.message ?? "lark-cli did not report the bot's id");
         return bot.openId;
       }

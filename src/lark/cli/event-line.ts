@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Incoming, Press } from "../../core/message.ts";
+import { parseJson } from "../../core/text.ts";
 import { readRendered } from "../inbound/rendered.ts";
 import { id, mentionList, milliseconds, optionalId, quotedIdOf } from "../inbound/shapes.ts";
-import { parseJson } from "../../core/text.ts";
 
 export const MESSAGE_EVENT = "im.message.receive_v1";
 export const PRESS_EVENT = "card.action.trigger";
@@ -39,7 +39,6 @@ export const messageEvent = z
       ...readRendered(line.message_type, line.content, line.mentions, line.message_id),
     }),
   );
-
 
 /** One line of `event consume card.action.trigger`, if it is for a button that holds a command. */
 export const pressEvent = z

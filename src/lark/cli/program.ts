@@ -74,7 +74,13 @@ export class LarkCli {
   }
 
   stream(args: string[], cancelSignal: AbortSignal): Streaming {
-    return spawnOwned(this.executable, this.#argv(args), { env: this.#env, extendEnv: false, buffer: false, reject: false, cancelSignal });
+    return spawnOwned(this.executable, this.#argv(args), {
+      env: this.#env,
+      extendEnv: false,
+      buffer: false,
+      reject: false,
+      cancelSignal,
+    });
   }
 
   /** Checks, without the network, that this lark-cli is new enough and has an app to act as. */
@@ -101,8 +107,14 @@ export class LarkCli {
         `lark-cli ${missing}. Run \`lark-cli config init --new --name ${profile}\`, or set ROOST_LARK_PROFILE.`,
       );
     }
-    const { appId, brand } = (identity.status === "fulfilled" && whoami.safeParse(parseJson(identity.value)).data) || {};
-    return { version, appId, brand: brand === "lark" ? "lark" : "feishu", readsContentFromStdin: isAtLeast(STDIN_CONTENT_VERSION) };
+    const { appId, brand } =
+      (identity.status === "fulfilled" && whoami.safeParse(parseJson(identity.value)).data) || {};
+    return {
+      version,
+      appId,
+      brand: brand === "lark" ? "lark" : "feishu",
+      readsContentFromStdin: isAtLeast(STDIN_CONTENT_VERSION),
+    };
   }
 
   #argv(args: string[]): string[] {

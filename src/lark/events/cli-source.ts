@@ -83,7 +83,8 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
       if (!signal.aborted) {
         this.#become({ state: "restarting", problem });
         const hadRival = kind === "precondition" && (await this.#outlastRival(signal));
-        if (!hadRival) await pause(backoffMs(failures, kind === "passing" ? RESTART : AWAIT_OWNER, Math.random()), signal);
+        if (!hadRival)
+          await pause(backoffMs(failures, kind === "passing" ? RESTART : AWAIT_OWNER, Math.random()), signal);
       }
       if (typeof signal.reason === "string") {
         this.#become({ state: "restarting", problem: signal.reason });
@@ -95,7 +96,8 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
   /** Waits, on calls that are not counted, until no other connection holds the app. Says whether one did. */
   async #outlastRival(signal: AbortSignal): Promise<boolean> {
     let checks = 0;
-    while (await this.options.countConnections(signal)) await pause(backoffMs(++checks, RESTART, Math.random()), signal);
+    while (await this.options.countConnections(signal))
+      await pause(backoffMs(++checks, RESTART, Math.random()), signal);
     return checks > 0;
   }
 
@@ -169,7 +171,9 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
 
   async #stopBus(flags: string[]): Promise<void> {
     const { cli, log } = this.options;
-    await cli.run(["event", "stop", ...flags], { timeoutMs: 6000 }).catch((error) => log.info({ error: error.message }, "left the event bus running"));
+    await cli
+      .run(["event", "stop", ...flags], { timeoutMs: 6000 })
+      .catch((error) => log.info({ error: error.message }, "left the event bus running"));
   }
 
   #become(connection: Connection): void {

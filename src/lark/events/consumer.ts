@@ -24,7 +24,12 @@ export interface Ending {
 }
 
 /** Runs one child to its end, and says why it ended. Every exit is a failure, exit 0 included. */
-export async function consume(cli: LarkCli, key: string, report: (report: Report) => void, signal: AbortSignal): Promise<Ending> {
+export async function consume(
+  cli: LarkCli,
+  key: string,
+  report: (report: Report) => void,
+  signal: AbortSignal,
+): Promise<Ending> {
   const child = cli.stream(["event", "consume", key, "--as=bot"], signal);
   readJsonLines(
     child.stdout,
@@ -40,7 +45,8 @@ export async function consume(cli: LarkCli, key: string, report: (report: Report
 
   const { exitCode, signal: killedBy, code } = await child;
   const failure = readFailure(stderr);
-  if (!failure) return { kind: "passing", problem: `lark-cli ended with ${killedBy ?? code ?? `exit code ${exitCode}`}` };
+  if (!failure)
+    return { kind: "passing", problem: `lark-cli ended with ${killedBy ?? code ?? `exit code ${exitCode}`}` };
   const error = toCallError(failure);
   const kind = failure.subtype === "failed_precondition" ? "precondition" : isPassing(error) ? "passing" : "setup";
   return { kind, problem: error.message };
@@ -49,7 +55,8 @@ export async function consume(cli: LarkCli, key: string, report: (report: Report
 function readStatusLine(line: string, earlier: string): Report | undefined {
   if (line.startsWith("WARN:")) return { type: "dropped", line };
   if (line.startsWith("[event] consuming as")) return { type: "checked" };
-  if (line.startsWith("[event] ready")) return { type: "ready", isNewBus: earlier.includes("[event] started bus daemon") };
+  if (line.startsWith("[event] ready"))
+    return { type: "ready", isNewBus: earlier.includes("[event] started bus daemon") };
   const source = /^\[source\] [\w-]+: (\w+)/.exec(line)?.[1];
   if (source && source !== "connecting") return { type: source === "connected" ? "connected" : "disconnected" };
   return undefined;

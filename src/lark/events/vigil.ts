@@ -51,7 +51,8 @@ export class Vigil {
       if (count === 0) this.source.rebuild("Feishu no longer knows of the connection");
       // Once more after a rival has gone, for what it took since the last look.
       else if (count > 1 || this.rivals > 0) this.source.emit("dropped");
-      if (count > 1 && this.rivals === 0) this.log.warn({ connections: count }, "another connection is taking a share of this app's events");
+      if (count > 1 && this.rivals === 0)
+        this.log.warn({ connections: count }, "another connection is taking a share of this app's events");
       this.rivals = Math.max(0, count - 1);
     }
   }

@@ -56,7 +56,11 @@ async function toExchange(request: LarkRequest): Promise<Omit<Exchange, "timeout
 
 function addressed({ id, thread }: Destination, message: object): Omit<Exchange, "timeoutMs"> {
   if (thread)
-    return { method: "POST", path: `/im/v1/messages/${thread.replyTo}/reply`, body: json({ ...message, reply_in_thread: true }) };
+    return {
+      method: "POST",
+      path: `/im/v1/messages/${thread.replyTo}/reply`,
+      body: json({ ...message, reply_in_thread: true }),
+    };
   const query = { receive_id_type: id.startsWith("ou_") ? "open_id" : "chat_id" };
   return { method: "POST", path: "/im/v1/messages", query, body: json({ ...message, receive_id: id }) };
 }

@@ -30,7 +30,11 @@ export function json(value: object): Exchange["body"] {
 }
 
 /** One request. The platform's code decides, since refusals also arrive as HTTP 200. */
-export async function exchange(baseUrl: string, outgoing: Exchange, bearer?: string): Promise<z.infer<typeof envelope> | Buffer> {
+export async function exchange(
+  baseUrl: string,
+  outgoing: Exchange,
+  bearer?: string,
+): Promise<z.infer<typeof envelope> | Buffer> {
   const { status, bytes, resetSeconds } = await transmit(baseUrl, outgoing, bearer);
   if (outgoing.isDownload && status === 200) return bytes;
   const reply = envelope.safeParse(parseJson(bytes.toString())).data;
@@ -40,7 +44,9 @@ export async function exchange(baseUrl: string, outgoing: Exchange, bearer?: str
   if (reply) throw new CallError(kindOfCode(reply.code), oneLine(`${reply.msg} (code ${reply.code})`, 500), details);
   // Whatever answered was not Feishu: a proxy, or a network's sign-in page.
   const problem = `${new URL(baseUrl).host} answered HTTP ${status} without a result`;
-  throw status === 404 || status === 413 ? new CallError("content", problem, details) : new CallError("transient", problem);
+  throw status === 404 || status === 413
+    ? new CallError("content", problem, details)
+    : new CallError("transient", problem);
 }
 
 async function transmit(baseUrl: string, outgoing: Exchange, bearer?: string): Promise<Reply> {

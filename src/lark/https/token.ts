@@ -41,7 +41,12 @@ export class Token {
     const { baseUrl, appId, appSecret } = this.credentials;
     const body = json({ app_id: appId, app_secret: appSecret });
     try {
-      const reply = await exchange(baseUrl, { method: "POST", path: "/auth/v3/tenant_access_token/internal", body, timeoutMs: this.timeoutMs });
+      const reply = await exchange(baseUrl, {
+        method: "POST",
+        path: "/auth/v3/tenant_access_token/internal",
+        body,
+        timeoutMs: this.timeoutMs,
+      });
       const { tenant_access_token: value, expire } = issued.parse(reply);
       this.#held = { value, renewAt: Date.now() + expire * 1000 - RENEW_EARLY_MS };
       return value;
