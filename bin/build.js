@@ -28,7 +28,7 @@ const forNode = {
   platform: "node",
   target: "node20.19",
   splitting: true,
-  external: ["sharp", "@photostructure/sqlite"],
+  external: ["sharp", "@photostructure/sqlite", "@anthropic-ai/sandbox-runtime"],
   // Bundled CommonJS libraries load Node's own modules through `require`.
   banner: {
     js: 'import { createRequire as __require_for } from "node:module"; const require = __require_for(import.meta.url);',

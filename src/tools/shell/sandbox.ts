@@ -1,0 +1,104 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
+import { homedir, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
+import { execa } from "execa";
+import which from "which";
+import { messageOf } from "../../core/errors.ts";
+import { isWithin, RUNS_AS_CODE } from "../../core/file-access.ts";
+import { oneLine } from "../../core/text.ts";
+import type { ToolContext } from "../tool.ts";
+import { codeFilesIn } from "./code-files.ts";
+
+/** Keys are commonly exported in these, or typed into them. */
+const SHELL_FILES = [
+  ...[".profile", ".bashrc", ".bash_profile", ".bash_history", ".zshrc", ".zshenv", ".zprofile", ".zsh_history"],
+  ...[".config/fish", ".local/share/fish", ".env"],
+];
+/** The sandbox runtime makes these writable for its makers' own agent. */
+const WRITABLE_BY_DEFAULT = ["/tmp/claude", "/private/tmp/claude", "~/.npm/_logs", "~/.claude/debug"];
+/** The runtime reads a path with one of these as a pattern, and would not protect it. */
+const PATTERN_CHARACTER = /[*?[\]]/;
+
+export interface Confined {
+  /** A line for a shell to run. */
+  line: string;
+  /** The command's own temporary folder. */
+  temp: string;
+  /** Call when the command has ended. Resolves to any new files that run as code, which Linux cannot prevent. */
+  release(): Promise<string[]>;
+}
+
+/** Resolves to why there is no sandbox on this machine, or to nothing. Only a trial shows that one may be made. */
+export async function prepareSandbox(): Promise<string | undefined> {
+  if (process.platform !== "linux" && process.platform !== "darwin") return "this system has none";
+  const bwrapPath = (await which("bwrap", { nothrow: true })) ?? undefined;
+  if (process.platform === "linux" && !bwrapPath) return "bubblewrap is not installed";
+  // Without `initialize` the runtime starts no proxy, so nothing at all leads out of the sandbox.
+  SandboxManager.updateConfig({
+    network: { allowedDomains: [], deniedDomains: [] },
+    filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
+    bwrapPath,
+    // Its own search for files to protect covers Roost's working folder, not the workspace.
+    mandatoryDenySearchDepth: 1,
+  });
+  const [weakness] = SandboxManager.checkDependencies().warnings;
+  if (weakness) return weakness;
+  try {
+    const line = await SandboxManager.wrapWithSandbox("true");
+    const trial = await execa("/bin/sh", ["-c", line], { reject: false, stdin: "ignore", timeout: 20_000 });
+    SandboxManager.cleanupAfterCommand();
+    return trial.failed ? oneLine(trial.stderr || "it did not start") : undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** Resolves to a reason if these folders cannot be protected. */
+export async function confine(
+  bash: string,
+  script: string,
+  { files, starter }: ToolContext,
+): Promise<Confined | string> {
+  const folders = files.folders.filter((folder) => existsSync(folder));
+  const findCode = async (): Promise<string[]> => (await Promise.all(folders.map(codeFilesIn))).flat();
+  const code = await findCode();
+  const hidden = [
+    ...files.secretStores,
+    // Other calls pass their files through here.
+    await realpath(tmpdir()),
+    ...(starter.role === "owner" ? SHELL_FILES.map((name) => join(homedir(), name)) : [homedir()]),
+  ];
+  const odd = [...folders, ...code, ...hidden].find((path) => PATTERN_CHARACTER.test(path));
+  if (odd) return `it cannot protect a path with * ? [ or ] in it, such as ${odd}`;
+
+  // Naming a path inside a missing one has an empty folder stand in for it, which git passes over.
+  const absent = folders
+    .flatMap((folder) => [...RUNS_AS_CODE].map((name) => join(folder, name)))
+    .filter((path) => !code.includes(path))
+    .flatMap((path) => [path, join(path, "absent")]);
+  const stores = files.secretStores.filter((store) => folders.some((folder) => isWithin(store, folder)));
+  await mkdir(files.attachments, { recursive: true });
+  const temp = await realpath(await mkdtemp(join(tmpdir(), "roost-shell-")));
+  const removeTemp = (): Promise<void> => rm(temp, { recursive: true, force: true }).catch(() => undefined);
+  const filesystem = {
+    allowWrite: [...folders, temp],
+    denyWrite: [...code, ...absent, ...stores, ...WRITABLE_BY_DEFAULT],
+    denyRead: hidden,
+    allowRead: [...folders, temp, files.attachments],
+  };
+  const line = await SandboxManager.wrapWithSandbox(script, bash, { filesystem }).catch(async (error) => {
+    await removeTemp();
+    throw error;
+  });
+  return {
+    line,
+    temp,
+    async release(): Promise<string[]> {
+      SandboxManager.cleanupAfterCommand();
+      await removeTemp();
+      return (await findCode()).filter((path) => !code.includes(path) && !folders.includes(dirname(path)));
+    },
+  };
+}
