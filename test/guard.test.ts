@@ -13,7 +13,19 @@ import { REAL_CLI } from "./support/lark-cli.ts";
 
 const LEVELS = ["read-only", "workspace", "full"];
 const SEEDED = { seed: 6, numRuns: 400 };
-const VALUED = ["chat-id", "user-id", "doc", "text", "command", "data", "file", "patch-file", "local-dir", "flag-name"];
+const VALUED = [
+  "chat-id",
+  "user-id",
+  "doc",
+  "text",
+  "command",
+  "data",
+  "file",
+  "patch-file",
+  "local-dir",
+  "flag-name",
+  "msg-type",
+];
 const SWITCHES = ["delete-remote", "include-values", "from-clipboard", "print-schema", "overwrite"];
 
 function command(name, label) {
@@ -52,6 +64,9 @@ describe("verdicts at read-only, workspace and full", () => {
     ["docs +update", "write", "--doc d --command append", WRITE],
     ["docs +update", "write", "--doc d --command append --command overwrite", GRAVE],
     ["docs +update", "write", "--doc d --command block_delete", GRAVE],
+    ["im +messages-send", "write", "--chat-id oc_1 --text all", WRITE],
+    ["im +messages-send", "write", '--chat-id oc_1 --text <at/user_id="all">', GRAVE],
+    ["im +messages-send", "write", "--chat-id oc_1 --msg-type interactive", GRAVE],
     ["markdown +overwrite", "write", "", GRAVE],
     ["wiki +member-remove", "write", "", GRAVE],
     ["im messages delete", "write", "", GRAVE],
@@ -263,3 +278,12 @@ test.skipIf(!REAL_CLI)(
   },
   120_000,
 );
+
+test("the help of a generated method, which groups its flags, is read too", () => {
+  const found = readHelp(`Risk: read\n\nUsage:\n  lark-cli im chat.members get [flags]\n
+API Parameters:\n  Required:\n      --chat-id string\n          --params can set it too\n
+Raw Parameter Input:\n      --params string   JSON\n\nExecution:\n      --page-all\n`);
+  expect(argvOf(parseCall(found, ["--page-all", "--chat-id", "oc_1", "--params", "{}"])).join(" ")).toBe(
+    "im chat.members get --as=bot --page-all=true --chat-id=oc_1 --params={}",
+  );
+});

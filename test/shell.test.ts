@@ -1,5 +1,14 @@
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
 import { constants, open } from "node:fs/promises";
 import { createServer } from "node:net";
 import { join } from "node:path";
@@ -32,8 +41,8 @@ function shell({ env, ...options } = {}) {
   return Object.assign(turn, { home, tool, reports, bash: (command, more) => turn.use({ command, ...more }) });
 }
 
-/** A child that ignores SIGTERM and holds a named pipe open, so that its end can be seen from outside any sandbox. */
-const STUBBORN = `mkfifo held; (trap "" TERM; exec 3<>held; touch started; sleep 600) &
+/** A child in a process group of its own that ignores SIGTERM. It holds a named pipe, so its end can be seen. */
+const STUBBORN = `mkfifo held; set -m; (trap "" TERM; exec 3<>held; touch started; sleep 600) & set +m
   until [ -e started ]; do sleep 0.01; done`;
 async function isHeld({ workspace }) {
   const pipe = await open(join(workspace, "held"), constants.O_WRONLY | constants.O_NONBLOCK).catch(() => undefined);
@@ -117,7 +126,7 @@ describe.skipIf(noSandbox)("the sandbox", () => {
       put(join(workspace, f), "old"),
     );
     const absent = [".git/hooks/pre-commit", ".roost/AGENTS.md", ".claude/settings.json", ".mcp.json", ".envrc"];
-    await bash(`mv app moved; mv .git moved
+    await bash(`umount -l .git; mount -o remount,bind,rw .git; mv app moved; mv .git moved
       for f in ${[...existing, ...absent].join(" ")}; do rm -rf $f; mkdir -p $(dirname $f); echo new > $f; done`);
     expect(existing.map((path) => readFileSync(path, "utf8"))).toEqual(["old", "old", "old"]);
     expect([readdirSync(workspace), readdirSync(join(workspace, ".git")), reports]).toEqual([
@@ -127,6 +136,8 @@ describe.skipIf(noSandbox)("the sandbox", () => {
     ]);
     await bash("mkdir new; echo x > new/.envrc");
     expect(reports.join("\n").includes("new/.envrc")).toBe(true);
+    symlinkSync("new", join(workspace, ".claude"));
+    expect(await bash("rm .claude")).toContain("needs approval");
   });
 
   test("hides secrets and other conversations' files, but not this one's", async () => {
@@ -136,6 +147,10 @@ describe.skipIf(noSandbox)("the sandbox", () => {
       .map((name) => put(join(home, name), "secret"));
     const readable = [put(join(attachments, "a.txt"), "attached\n"), put(join(home, "notes.txt"), "notes\n")];
     const read = `cat ${[...secrets, ...readable].join(" ")} /proc/${process.pid}/environ 2>/dev/null; true`;
+    // As root, a command has every capability inside the sandbox.
+    expect(await bash(`umount -l ${home}/state ${home}/.ssh ${home}/.netrc 2>/dev/null; ${read}`)).toBe(
+      "attached\nnotes",
+    );
     expect(await bash(read)).toBe("attached\nnotes");
     context.starter.role = "admin";
     expect(await bash(read)).toBe("attached");

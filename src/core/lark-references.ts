@@ -84,7 +84,7 @@ function picturesIn(text: string): string[] {
 }
 
 /** The text as it stands, and as it reads inside JSON or XML, which may hold JSON again. */
-function readings(text: string): string[] {
+export function readings(text: string): string[] {
   const once = unescaped(text);
   return [...new Set([text, once, unescaped(once)])];
 }

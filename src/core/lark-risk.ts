@@ -1,4 +1,5 @@
 import { type Flag, type LarkCall, valuesOf } from "./lark-call.ts";
+import { readings } from "./lark-references.ts";
 
 /** `grave` calls are confirmed one by one, at every access level. */
 export type Effect = "read" | "write" | "grave";
@@ -17,6 +18,7 @@ const DESTROYS = /(^|[ ._+-])(delete|remove|clear|trash|overwrite|revert|uninsta
 /** Labelled `read`, but they print a secret or make a link that opens something to others. */
 const DISCLOSES = /^(apps \+file-sign|base \+record-share-link-create)$/;
 const DISCLOSING_FLAGS = new Set(["include-values", "url-only"]);
+const EVERYONE_OR_FILE = /id\W{1,9}all\b|@_all|^\s*@/i;
 const DESCRIBES_ITSELF = /^print-(.+-)?(schema|template)$/;
 
 /** Flags that say what is written or how the result is shown. Any other flag counts as part of the target. */
@@ -52,7 +54,7 @@ export function effectOf(call: LarkCall): Effect {
   if (call.label === "unlabelled") return "grave";
   if (onlyDescribesItself(call)) return "read";
   if (call.label === "high-risk-write") return "grave";
-  if (call.label === "write") return destroys(call) ? "grave" : "write";
+  if (call.label === "write") return destroys(call) || mayPoseOrBroadcast(call) ? "grave" : "write";
   return DISCLOSES.test(call.name) || call.flags.some(({ name }) => DISCLOSING_FLAGS.has(name)) ? "grave" : "read";
 }
 
@@ -88,6 +90,16 @@ function destroys({ name, flags }: LarkCall): boolean {
     .filter((flag) => !flag.name.endsWith("overwrite"))
     .map((flag) => (/^(command|action|operation)$/.test(flag.name) ? flag.value.trim() : flag.name));
   return [name, ...acts].some((word) => DESTROYS.test(word.toLowerCase()));
+}
+
+/** A card can imitate Roost's own buttons, and text can mention everyone. What a file holds is not known here. */
+function mayPoseOrBroadcast(call: LarkCall): boolean {
+  if (!/^im \+messages-(send|reply)$/.test(call.name)) return false;
+  const texts = ["text", "markdown", "content"].flatMap((name) => valuesOf(call, name)).flatMap(readings);
+  return (
+    valuesOf(call, "msg-type").some((type) => /interactive/i.test(type)) ||
+    texts.some((text) => EVERYONE_OR_FILE.test(text))
+  );
 }
 
 /** With no other flag there is nothing to act on. */

@@ -70,7 +70,11 @@ async function toMarkdown(html: string, url: URL, signal: AbortSignal): Promise<
   });
   const options = { origin: url.href, plugins: { filter: { exclude: NOT_CONTENT } } };
   let markdown = "";
-  for await (const part of streamHtmlToMarkdown(pieces, options)) markdown += part;
+  for await (const part of streamHtmlToMarkdown(pieces, options)) {
+    markdown += part;
+    // Deep nesting multiplies the length.
+    if (markdown.length > LIMITS.maxBytes) throw new Error("the page is too long to read as Markdown");
+  }
   // A picture held in its own address is pages of noise.
-  return markdown.replace(/\]\(data:[^)]*\)/g, "]()");
+  return markdown.replace(/\]\(data:[^)\]]*\)/g, "]()");
 }

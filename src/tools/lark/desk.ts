@@ -10,6 +10,9 @@ import { inputsOf, isOutput, pathsIn } from "../../core/lark-references.ts";
 import { MAX_TEXT_BYTES, readRegularFile } from "../disk.ts";
 import { permittedPath, type ToolContext } from "../tool.ts";
 
+/** `docs +script` keeps this beside a draft, and checks the draft against it. */
+const DRAFT_PLAN = ".presentation-decision.json";
+
 /**
  * The private folder in which one call runs. lark-cli finds files in more ways than a guard can list, and lets the
  * server name downloads. Here it finds only copies of what the file rules allowed, and overwrites nothing.
@@ -83,6 +86,7 @@ export class Desk {
       const name = this.#inWorkspace(path) ?? join(`input-${this.inputs.size}`, basename(path));
       const copy = await this.#copyIn(real, name);
       if (inputs.isContent) this.texts.push((await readRegularFile(copy, MAX_TEXT_BYTES)).toString());
+      if (call.name === "docs +script") await this.#mention(join(dirname(name), DRAFT_PLAN));
       names.push(`./${name}`);
     }
     return inputs.prefix + names.join(",");

@@ -1,15 +1,16 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { head } from "../../core/text.ts";
-import { spawnOwned } from "../../processes/spawn.ts";
+import { spawnTree } from "../../processes/spawn.ts";
 
 const KEPT_START = 6000;
 const KEPT_END = 12_000;
-const GRACE_MS = 1000;
+/** How long to wait for the last output, whose pipe a process that was left behind may hold open. */
+const DRAIN_MS = 200;
 
 /**
  * Runs its argument with both outputs on one real pipe. Node's own are sockets, on which `> /dev/stderr` fails.
- * `cat` ignores the first signal to the group, so that it passes on a command's last words.
+ * `cat` ignores the first signal, so that it passes on a command's last words.
  */
 const ON_ONE_PIPE = 'exec > >(trap "" TERM; exec /bin/cat) 2>&1; exec "$BASH" -c "$1" bash';
 
@@ -30,9 +31,11 @@ export interface Ending {
 export async function runToEnd(bash: string, launch: Launch, stop: AbortSignal): Promise<Ending> {
   const { line, cwd, env, timeoutMs } = launch;
   const options = { cwd, env, extendEnv: false, stdin: "ignore", stderr: "ignore", buffer: false } as const;
-  const child = spawnOwned(bash, ["-c", ON_ONE_PIPE, "bash", line], { ...options, reject: false });
-  const { pid } = child;
-  if (pid === undefined) throw new Error(`The shell did not start (${(await child).code}).`);
+  const { child, end } = spawnTree(bash, ["-c", ON_ONE_PIPE, "bash", line], { ...options, reject: false });
+  if (child.pid === undefined) {
+    await end();
+    throw new Error(`The shell did not start (${(await child).code}).`);
+  }
   const output = new BothEnds();
   child.stdout.setEncoding("utf8").on("data", (text: string) => output.add(text));
 
@@ -44,19 +47,12 @@ export async function runToEnd(bash: string, launch: Launch, stop: AbortSignal):
     ),
   ]);
   finished.abort();
-  signalGroup(pid, "SIGTERM");
-  await Promise.race([child, sleep(GRACE_MS, undefined, { ref: false })]);
-  signalGroup(pid, "SIGKILL");
+  const drained = (): Promise<unknown> => Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
+  if (typeof status === "number") await drained();
+  await end();
+  await drained();
   child.stdout.destroy();
   return { output: output.toString(), status };
-}
-
-function signalGroup(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(process.platform === "win32" ? pid : -pid, signal);
-  } catch {
-    // Nothing of it is left.
-  }
 }
 
 /** The start and the end of a text of any length. */

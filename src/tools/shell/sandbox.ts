@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -72,6 +72,9 @@ export async function confine(
   ];
   const odd = [...folders, ...code, ...hidden].find((path) => PATTERN_CHARACTER.test(path));
   if (odd) return `it cannot protect a path with * ? [ or ] in it, such as ${odd}`;
+  // A mount would hold what the link leads to, and leave the link free to be replaced.
+  const link = code.find((path) => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
+  if (link && process.platform === "linux") return `it cannot protect ${link}, which is a link`;
 
   // Naming a path inside a missing one has an empty folder stand in for it, which git passes over.
   const absent = folders
