@@ -1,6 +1,6 @@
 // Makes a checkout runnable. Plain JavaScript, because it runs before anything is installed.
 import { execSync } from "node:child_process";
-import { chmodSync, rmSync, statSync } from "node:fs";
+import { chmodSync, cpSync, rmSync, statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -46,4 +46,6 @@ await Promise.all([
     entryPoints: ["index.html", "page.css", "page.ts"].map((name) => `src/simulator/demo/page/${name}`),
   }),
 ]);
+// Chinese PDFs often name a standard font and do not embed it. unpdf comes without the maps to read those.
+cpSync("node_modules/pdfjs-dist/cmaps", "dist/documents/cmaps", { recursive: true });
 chmodSync("dist/stand-in/lark-cli.js", 0o755);

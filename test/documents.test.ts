@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { extractText } from "../src/media/documents.ts";
-import { excel, word, zip } from "./support/documents.ts";
+import { excel, pdf, word, zip } from "./support/documents.ts";
 import { CAT, put, scratch } from "./support/files.ts";
 
 const extract = (name, bytes, limits = undefined, signal = new AbortController().signal) =>
@@ -9,6 +9,14 @@ const extract = (name, bytes, limits = undefined, signal = new AbortController()
 const paragraph = (text) => `<w:p><w:r><w:t>${text}</w:t></w:r></w:p>`;
 const hex = (digits) => Buffer.from(digits, "hex");
 const NOTE = word(paragraph("hello"));
+
+test("a Chinese PDF is read without an embedded font, and pages without text are named", async () => {
+  expect(await extract("发票", pdf(["合计 12 元", ""]))).toEqual({
+    text: "## Page 1\n合计 12 元",
+    gaps: [{ en: expect.stringMatching(/scanned: 2$/), zh: expect.any(String) }],
+  });
+  await expect(extract("scan.pdf", pdf([""]))).rejects.toThrow("as with a scan");
+});
 
 test("Word keeps its tables' columns, whatever the file is called", async () => {
   const cell = (text, property = "") => `<w:tc><w:tcPr>${property}</w:tcPr>${paragraph(text)}</w:tc>`;

@@ -51,3 +51,23 @@ export function excel(sheets, formats = []) {
     ...Object.fromEntries(parts),
   });
 }
+
+/** One line a page, in a standard Chinese font that is only named. Readers rebuild the missing index. */
+export function pdf(pages) {
+  const system = "/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>";
+  const face = `/BaseFont/STSong-Light ${system}/FontDescriptor<</FontName/STSong-Light/Flags 6>>`;
+  const font = `/Type/Font/Subtype/Type0/Encoding/UniGB-UCS2-H/DescendantFonts[<</Subtype/CIDFontType0${face}>>]`;
+  const objects = [
+    "<</Type/Catalog/Pages 2 0 R>>",
+    `<</Type/Pages/Count ${pages.length}/Kids[${pages.map((_, index) => `${3 + 2 * index} 0 R`).join(" ")}]>>`,
+    ...pages.flatMap((text, index) => {
+      const drawn = `BT /F 12 Tf 9 9 Td <${Buffer.from(text, "utf16le").swap16().toString("hex")}> Tj ET`;
+      return [
+        `<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources<</Font<</F<<${font}>>>>>>/Contents ${4 + 2 * index} 0 R>>`,
+        `<</Length ${drawn.length}>>\nstream\n${drawn}\nendstream`,
+      ];
+    }),
+  ];
+  const body = objects.map((object, index) => `${index + 1} 0 obj\n${object}\nendobj\n`).join("");
+  return Buffer.from(`%PDF-1.4\n${body}trailer\n<</Root 1 0 R>>\n%%EOF`);
+}

@@ -1,5 +1,6 @@
 import { getDocumentProxy } from "unpdf";
 import { z } from "zod";
+import { packagePath } from "../../config/package.ts";
 import { Trouble } from "../../core/words.ts";
 import { type Extracted, LOCKED, MAX_TEXT_LENGTH } from "./formats.ts";
 
@@ -9,7 +10,8 @@ const content = z.object({ items: z.array(z.object({ str: z.string(), hasEOL: z.
 const annotations = z.array(z.object({ fieldName: z.unknown(), fieldValue: z.unknown() }).partial());
 
 export async function read(bytes: Buffer): Promise<Extracted> {
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch((error: Error) => {
+  const options = { cMapUrl: `${packagePath("dist", "documents", "cmaps")}/`, isEvalSupported: false, verbosity: 0 };
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), options).catch((error: Error) => {
     throw error.name === "PasswordException" ? new Trouble(LOCKED) : error;
   });
   let text = "";
