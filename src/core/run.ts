@@ -53,6 +53,10 @@ export interface Placement {
   /** Names the history. It is safe as a file name. */
   session: string;
   workspace: string;
+  /** The command, such as `ssh host`, that leads to the machine which holds the workspace. */
+  launcher?: string[];
+  /** This conversation's folder: inside Roost's state, yet readable. */
+  attachments: string;
   /** Unset: the agent's own default. */
   model?: string;
   access: AccessLevel;
@@ -79,6 +83,19 @@ export interface Agent {
   models(place: Placement): Promise<string[]>;
   /** Replaces the session's history with a summary, and says whether there was any. */
   compact(place: Placement): Promise<boolean>;
+  /** Whether a member's turn can be held to its access level there. Unset: it can. */
+  confines?(place: Pick<Placement, "launcher">): boolean;
+  /** The agent's own sessions in the workspace, newest first, wherever they were begun. */
+  listSessions?(place: Placement): Promise<AgentSession[]>;
+  /** The shell command that goes on with this session at the desk, once it has begun. */
+  resumeCommand?(place: Pick<Placement, "session" | "workspace">): string | undefined;
+}
+
+export interface AgentSession {
+  /** The agent's own name for it. */
+  handle: string;
+  title: string;
+  updatedAt: number;
 }
 
 /** A run so far, as a person would be shown it. */
