@@ -38,6 +38,7 @@ const forNode = {
 await Promise.all([
   build({ ...forNode, entryPoints: ["src/main.ts"] }),
   build({ ...forNode, outdir: "dist/stand-in", entryPoints: { "lark-cli": "src/simulator/lark-cli/main.ts" } }),
+  build({ ...shared, platform: "node", entryPoints: { "pi-extension": "src/agents/pi/extension.ts" } }),
   build({
     ...shared,
     outdir: "dist/demo",

@@ -1,0 +1,111 @@
+import type { AgentSession } from "../../core/run.ts";
+import { oneLine } from "../../core/text.ts";
+import { type Deferred, deferred } from "../external/deferred.ts";
+import {
+  type Connection,
+  type Driver,
+  type Host,
+  MAX_LISTED_SESSIONS,
+  type Prompt,
+  SessionGone,
+} from "../external/driver.ts";
+import { handler, RpcError, startRpc } from "../external/json-rpc.ts";
+import { eventHandlers, type ThreadState } from "./events.ts";
+import { Config, Models, Thread, Threads, TurnEvent } from "./protocol.ts";
+import { requestHandlers } from "./requests.ts";
+import { threadSettings } from "./settings.ts";
+
+export function codexDriver(command: string): Driver {
+  return {
+    title: "Codex",
+    command: [command],
+    confines: process.platform !== "win32",
+    gatesEveryCall: false,
+    connect,
+    resumeArgs: (handle): string[] => ["resume", handle],
+  };
+}
+
+async function connect(host: Host): Promise<Connection> {
+  const { setup } = host;
+  const thread: ThreadState = { model: "", running: new Map() };
+  let turn: Deferred | undefined;
+
+  const { program, call, notify } = await startRpc(host, ["app-server"], {
+    ...eventHandlers(host, thread),
+    ...requestHandlers(host, thread.running),
+    "turn/started": handler(TurnEvent, ({ threadId, turn: { id } }) => {
+      if (threadId === thread.id) thread.turnId = id;
+    }),
+    "turn/completed": handler(TurnEvent, ({ threadId, turn: { status, error } }) => {
+      if (threadId !== thread.id) return;
+      thread.turnId = undefined;
+      host.settle();
+      if (status === "completed") turn?.resolve();
+      else turn?.reject(new Error(error?.message ?? `the turn ended as ${status}`));
+    }),
+  });
+  await call("initialize", { clientInfo: { name: "roost", version: "1" }, capabilities: { experimentalApi: true } });
+  notify("initialized");
+
+  async function openThread(): Promise<string> {
+    const { config } = Config.parse(await call("config/read", { cwd: setup.workspace }));
+    const settings = {
+      ...threadSettings(setup, Object.keys(config.mcp_servers ?? {})),
+      model: setup.model ?? config.model,
+    };
+    const opening = setup.handle
+      ? call("thread/resume", { ...settings, threadId: setup.handle, excludeTurns: true })
+      : call("thread/start", settings);
+    const opened = Thread.parse(
+      await opening.catch((error) => {
+        throw error instanceof RpcError && /no rollout found|invalid (thread|session) id/.test(error.message)
+          ? new SessionGone()
+          : error;
+      }),
+    );
+    thread.model = opened.model;
+    host.remember(opened.thread.id);
+    return opened.thread.id;
+  }
+
+  async function runTurn(method: string, params: object): Promise<void> {
+    thread.id ??= await openThread();
+    turn = deferred();
+    await call(method, { threadId: thread.id, ...params });
+    await program.until(turn.promise);
+  }
+
+  return {
+    prompt: (prompt): Promise<void> => runTurn("turn/start", { input: inputOf(prompt) }),
+    async steer(prompt): Promise<boolean> {
+      if (!thread.turnId) return false;
+      const steering = call("turn/steer", {
+        threadId: thread.id,
+        expectedTurnId: thread.turnId,
+        input: inputOf(prompt),
+      });
+      return steering.then(
+        () => true,
+        () => false,
+      );
+    },
+    interrupt: (): Promise<unknown> => call("turn/interrupt", { threadId: thread.id, turnId: thread.turnId }),
+    models: async (): Promise<string[]> => Models.parse(await call("model/list", {})).data.map(({ model }) => model),
+    compact: (): Promise<void> => runTurn("thread/compact/start", {}),
+    async listSessions(): Promise<AgentSession[]> {
+      const query = { cwd: setup.workspace, limit: MAX_LISTED_SESSIONS, sortKey: "updated_at" };
+      return Threads.parse(await call("thread/list", query)).data.map(({ id, name, preview, updatedAt }) => ({
+        handle: id,
+        title: oneLine(name ?? preview, 80),
+        updatedAt: updatedAt * 1000,
+      }));
+    },
+    hasBackgroundWork: (): boolean => thread.turnId !== undefined || thread.running.size > 0,
+  };
+}
+
+function inputOf({ text, pictures }: Prompt): object[] {
+  const images = pictures.map(({ mimeType, data }) => ({ type: "image", url: `data:${mimeType};base64,${data}` }));
+  return [...images, { type: "text", text }];
+}

@@ -1,0 +1,46 @@
+import { existsSync } from "node:fs";
+import { INSTRUCTIONS, MCP_NAME, type Setup, TOOL_TIMEOUT_SECONDS } from "../external/driver.ts";
+import { hiddenPaths } from "../external/setup.ts";
+
+const PROFILE = "roost";
+
+/** What a thread is started or resumed with. `ownServers` are the MCP servers in the user's configuration. */
+export function threadSettings(setup: Setup, ownServers: string[]): object {
+  const { workspace, rules, mcp } = setup;
+  // MCP servers and apps run outside the sandbox, with the owner's logins.
+  const servers: Record<string, object> = Object.fromEntries(
+    rules.isMember ? ownServers.map((name) => [name, { enabled: false }]) : [],
+  );
+  if (mcp) {
+    servers[MCP_NAME] = {
+      url: mcp.url,
+      http_headers: mcp.headers,
+      required: true,
+      tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
+      default_tools_approval_mode: "approve",
+    };
+  }
+  const common = { cwd: workspace, developerInstructions: mcp && INSTRUCTIONS, approvalsReviewer: "user" };
+  if (rules.access === "full") {
+    return { ...common, approvalPolicy: "never", sandbox: "danger-full-access", config: { mcp_servers: servers } };
+  }
+  const config = {
+    mcp_servers: servers,
+    permissions: { [PROFILE]: profile(setup) },
+    default_permissions: PROFILE,
+    "shell_environment_policy.exclude": setup.secretVariables,
+    ...(rules.isMember && { "features.apps": false, "features.plugins": false, "features.memories": false }),
+  };
+  return { ...common, approvalPolicy: rules.isMember ? "never" : "on-request", permissions: PROFILE, config };
+}
+
+/** The modes `read-only` and `workspace-write` let commands read anything, so they are extended with what is denied. */
+function profile({ rules, isRemote }: Setup): object {
+  const isReadOnly = rules.access === "read-only";
+  const filesystem = Object.fromEntries([
+    ...(isReadOnly ? [] : rules.folders.slice(1).map((folder) => [folder, "write"])),
+    ...(!isRemote && existsSync(rules.attachments) ? [[rules.attachments, "read"]] : []),
+    ...hiddenPaths(rules).map((path) => [path, "deny"]),
+  ]);
+  return { extends: isReadOnly ? ":read-only" : ":workspace", filesystem };
+}

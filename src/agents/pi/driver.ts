@@ -1,0 +1,149 @@
+import { packagePath } from "../../config/package.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { ToolStep } from "../../core/run.ts";
+import { type Deferred, deferred } from "../external/deferred.ts";
+import { subjectOf } from "../external/describe.ts";
+import {
+  type Connection,
+  type Driver,
+  type Host,
+  INSTRUCTIONS,
+  MCP_NAME,
+  type Prompt,
+  SessionGone,
+  TOOL_TIMEOUT_SECONDS,
+} from "../external/driver.ts";
+import { answerDialog } from "./dialogs.ts";
+import { Accepted, Message, Models, State } from "./protocol.ts";
+import { readSessions } from "./sessions.ts";
+import { MCP_VARIABLE } from "./signals.ts";
+
+export function piDriver(command: string): Driver {
+  return {
+    title: "Pi",
+    command: [command],
+    confines: true,
+    gatesEveryCall: true,
+    connect,
+    readSessions,
+    resumeArgs: (handle): string[] => ["--session", handle],
+  };
+}
+
+async function connect(host: Host): Promise<Connection> {
+  const { model, handle, mcp, rules } = host.setup;
+  const args = [
+    ...["--mode", "rpc", "--extension", await host.provide(packagePath("dist/pi-extension.js"))],
+    // Without a shell, these are the only way to look around.
+    ...(rules.access === "read-only" ? ["--tools", "read,grep,find,ls"] : []),
+    ...(rules.access === "workspace" && rules.isMember ? ["--tools", "read,grep,find,ls,write,edit"] : []),
+    ...(mcp ? ["--append-system-prompt", INSTRUCTIONS] : []),
+    ...(model ? ["--model", model] : []),
+    ...(handle ? ["--session", handle] : []),
+  ];
+  const servers = mcp ? { [MCP_NAME]: { ...mcp, exposure: "direct", timeout: TOOL_TIMEOUT_SECONDS } } : {};
+  const steps = new Map<string, Omit<ToolStep, "status">>();
+  let turn: Deferred | undefined;
+  let failure: string | undefined;
+  let isWorking = false;
+
+  const program = await host.start(
+    args,
+    (line) => {
+      const message = Message.safeParse(line).data;
+      if (message) receive(message);
+    },
+    { [MCP_VARIABLE]: JSON.stringify(servers) },
+  );
+  const call = (type: string, fields?: object): Promise<unknown> => program.call((id) => ({ id, type, ...fields }));
+
+  function receive(message: Message): void {
+    switch (message.type) {
+      case "response":
+        program.reply(message.id, message.data, message.error === undefined ? undefined : new Error(message.error));
+        break;
+      case "extension_ui_request":
+        void answerDialog(host, message)
+          .catch(() => ({ cancelled: true }))
+          .then((answer) => program.send({ type: "extension_ui_response", id: message.id, ...answer }));
+        break;
+      case "agent_start":
+        isWorking = true;
+        break;
+      case "message_start":
+        host.beginMessage();
+        break;
+      case "message_update": {
+        const { type, delta } = message.assistantMessageEvent;
+        host.emit({ type: type === "text_delta" ? "text" : "reasoning", delta });
+        break;
+      }
+      case "message_end": {
+        const { model, usage, stopReason, errorMessage } = message.message;
+        const inputTokens = usage.input + usage.cacheRead + usage.cacheWrite;
+        host.emit({ type: "usage", model, inputTokens, outputTokens: usage.output });
+        failure = stopReason === "error" || stopReason === "aborted" ? (errorMessage ?? stopReason) : undefined;
+        break;
+      }
+      case "auto_retry_start":
+        host.retractMessage();
+        break;
+      case "tool_execution_start": {
+        const step = { callId: message.toolCallId, name: message.toolName, subject: subjectOf(message.args) };
+        steps.set(step.callId, step);
+        host.emit({ type: "tool", ...step, status: "running" });
+        break;
+      }
+      case "tool_execution_end": {
+        const step = steps.get(message.toolCallId);
+        steps.delete(message.toolCallId);
+        const status = message.isError ? "failed" : "done";
+        if (step) host.emit({ type: "tool", ...step, status, output: message.result.content });
+        break;
+      }
+      case "agent_settled":
+        isWorking = false;
+        host.settle();
+        if (failure) turn?.reject(new Error(failure));
+        else turn?.resolve();
+    }
+  }
+
+  /** Joins the run if there is one, and otherwise starts one. */
+  async function say({ text, pictures }: Prompt): Promise<string> {
+    // Pi runs a message that begins with a slash as a command, which no tool call announces.
+    const message = rules.access !== "full" && text.startsWith("/") ? ` ${text}` : text;
+    const images = pictures.map((picture) => ({ type: "image", ...picture }));
+    return Accepted.parse(await call("prompt", { message, images, streamingBehavior: "steer" })).disposition;
+  }
+
+  const { sessionId } = State.parse(
+    await call("get_state").catch((error) => {
+      throw messageOf(error).includes("No session found") ? new SessionGone() : error;
+    }),
+  );
+
+  return {
+    async prompt(prompt): Promise<void> {
+      turn = deferred();
+      if ((await say(prompt)) === "handled") return;
+      host.remember(sessionId);
+      await program.until(turn.promise);
+    },
+    async steer(prompt): Promise<boolean> {
+      if (!isWorking) return false;
+      if ((await say(prompt)) === "started") {
+        // The run ended while the message was on its way.
+        turn = deferred();
+        await program.until(turn.promise);
+      }
+      return true;
+    },
+    interrupt: (): Promise<unknown> => call("clear_queue").then(() => call("abort")),
+    async models(): Promise<string[]> {
+      return Models.parse(await call("get_available_models")).models.map(({ provider, id }) => `${provider}/${id}`);
+    },
+    compact: async (): Promise<void> => void (await call("compact")),
+    hasBackgroundWork: (): boolean => isWorking,
+  };
+}
