@@ -14,7 +14,7 @@ export interface FileRules {
 }
 
 /** Files and folders whose content git, a shell, an editor or an agent later runs. */
-const RUNS_AS_CODE = new Set([
+export const RUNS_AS_CODE = new Set([
   ...[".git", ".gitconfig", ".gitmodules", ".husky", ".githooks", ".vscode", ".idea"],
   ...[".roost", ".claude", ".codex", ".pi", ".gemini", ".cursor", ".opencode", "opencode.json", ".mcp.json"],
   ...[".envrc", ".npmrc", ".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv", ".zprofile"],

@@ -26,7 +26,7 @@ export function claudeDriver(command: string, env: NodeJS.ProcessEnv): Driver {
     gatesEveryCall: true,
     connect(host): Promise<Connection> {
       const { rules, isRemote } = host.setup;
-      // The user's rules widen what the sandbox lets commands write, so a member is given no commands at all.
+      // Its sandbox lets commands read all but the secret stores, so a member is given no commands at all.
       return connect(host, rules.access !== "full" && !rules.isMember && !isRemote && hasSandbox(env));
     },
     readSessions,
@@ -36,12 +36,15 @@ export function claudeDriver(command: string, env: NodeJS.ProcessEnv): Driver {
 
 function argumentsFor(setup: Setup, usesSandbox: boolean): string[] {
   const { rules, model, handle, mcp } = setup;
+  const sandbox = usesSandbox ? sandboxSettings(setup) : undefined;
   return [
     ...["-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages"],
     "--permission-prompt-tool=stdio",
     // At `full` the gate allows everything. `bypassPermissions` would do the same, but Claude refuses it to root.
     `--permission-mode=${rules.access === "read-only" ? "plan" : "acceptEdits"}`,
-    ...(usesSandbox ? [`--settings=${JSON.stringify(sandboxSettings(setup))}`] : []),
+    `--settings=${JSON.stringify({ useAutoModeDuringPlan: false, sandbox })}`,
+    // Claude searches with its shell unless these are named, and the shell may be refused.
+    ...(rules.access === "full" ? [] : ["--allowedTools=Glob,Grep"]),
     ...(rules.isMember ? ["--strict-mcp-config"] : []),
     ...(mcp ? [`--append-system-prompt=${INSTRUCTIONS}`] : []),
     ...(model ? [`--model=${model}`] : []),

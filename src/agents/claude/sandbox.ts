@@ -3,38 +3,48 @@ import { z } from "zod";
 import type { Setup } from "../external/driver.ts";
 import { hiddenPaths } from "../external/setup.ts";
 
-const none = z.tuple([]).optional();
+/** A rule that lets the file tools write outside the workspace lets sandboxed commands do so too. */
+const WRITES_ELSEWHERE = /^(Edit|Write)\((\/|~|\.\.)/;
 
 export function hasSandbox(env: NodeJS.ProcessEnv): boolean {
   const isInstalled = (name: string): boolean => which.sync(name, { path: env.PATH, nothrow: true }) !== null;
   return process.platform === "darwin" || (process.platform === "linux" && ["bwrap", "socat"].every(isInstalled));
 }
 
-export function sandboxSettings({ rules, workspace, secretVariables }: Setup): object {
-  const isReadOnly = rules.access === "read-only";
+export function sandboxSettings(setup: Setup): object {
+  const { rules, workspace, secretVariables } = setup;
   return {
-    sandbox: {
-      enabled: true,
-      failIfUnavailable: true,
-      filesystem: {
-        disabled: false,
-        denyRead: hiddenPaths(rules),
-        allowRead: [rules.attachments],
-        allowWrite: isReadOnly ? [] : rules.folders,
-        denyWrite: isReadOnly ? [workspace] : [],
-      },
-      credentials: { envVars: secretVariables.map((name) => ({ name, mode: "deny" })) },
+    enabled: true,
+    failIfUnavailable: true,
+    filesystem: {
+      disabled: false,
+      denyRead: hiddenPaths(rules),
+      allowRead: [rules.attachments],
+      allowWrite: writable(setup),
+      denyWrite: rules.access === "read-only" ? [workspace] : [],
     },
+    credentials: { envVars: secretVariables.map((name) => ({ name, mode: "deny" })) },
   };
 }
 
 /** Claude merges the user's lists with Roost's, so those can open holes. `settings` is its reply to `get_settings`. */
-export function isSandboxTight(settings: unknown, { rules }: Setup): boolean {
+export function isSandboxTight(settings: unknown, setup: Setup): boolean {
   const filesystem = z.object({
     disabled: z.literal(false),
-    allowRead: z.tuple([z.literal(rules.attachments)]),
-    allow: none,
+    allowRead: only([setup.rules.attachments]),
+    allowWrite: only(writable(setup)),
+    allow: only([]),
   });
-  const sandbox = z.object({ enabled: z.literal(true), excludedCommands: none, filesystem });
-  return z.object({ effective: z.object({ sandbox }) }).safeParse(settings).success;
+  const sandbox = z.object({ enabled: z.literal(true), excludedCommands: only([]), filesystem });
+  const allow = z.array(z.string().refine((rule) => !WRITES_ELSEWHERE.test(rule))).optional();
+  const permissions = z.object({ allow, additionalDirectories: only(writable(setup)) }).optional();
+  return z.object({ effective: z.object({ sandbox, permissions }) }).safeParse(settings).success;
+}
+
+function writable({ rules }: Setup): string[] {
+  return rules.access === "read-only" ? [] : rules.folders;
+}
+
+function only(paths: string[]): z.ZodType {
+  return z.array(z.enum(paths)).optional();
 }

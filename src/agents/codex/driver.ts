@@ -21,6 +21,8 @@ export function codexDriver(command: string): Driver {
     command: [command],
     confines: process.platform !== "win32",
     gatesEveryCall: false,
+    // Its sandbox cannot open a folder for reading inside one that is denied, as the attachments are.
+    borrowedTools: ["read"],
     connect,
     resumeArgs: (handle): string[] => ["resume", handle],
   };
@@ -52,7 +54,7 @@ async function connect(host: Host): Promise<Connection> {
     const { config } = Config.parse(await call("config/read", { cwd: setup.workspace }));
     const settings = {
       ...threadSettings(setup, Object.keys(config.mcp_servers ?? {})),
-      model: setup.model ?? config.model,
+      model: setup.model,
     };
     const opening = setup.handle
       ? call("thread/resume", { ...settings, threadId: setup.handle, excludeTurns: true })
@@ -90,7 +92,11 @@ async function connect(host: Host): Promise<Connection> {
         () => false,
       );
     },
-    interrupt: (): Promise<unknown> => call("turn/interrupt", { threadId: thread.id, turnId: thread.turnId }),
+    async interrupt(): Promise<void> {
+      await call("turn/interrupt", { threadId: thread.id, turnId: thread.turnId });
+      // A command outlives the interrupt, and its sandbox leaves placeholders behind unless Codex ends it.
+      await call("thread/backgroundTerminals/clean", { threadId: thread.id });
+    },
     models: async (): Promise<string[]> => Models.parse(await call("model/list", {})).data.map(({ model }) => model),
     compact: (): Promise<void> => runTurn("thread/compact/start", {}),
     async listSessions(): Promise<AgentSession[]> {

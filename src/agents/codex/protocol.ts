@@ -35,7 +35,7 @@ export const TurnEvent = z.object({ threadId, turn: Turn });
 export const Thread = z.object({ thread: z.object({ id: z.string() }), model: z.string() });
 
 export const Config = z.object({
-  config: z.object({ model: z.string().nullish(), mcp_servers: z.record(z.string(), z.unknown()).nullish() }),
+  config: z.object({ mcp_servers: z.record(z.string(), z.unknown()).nullish() }),
 });
 export const Models = z.object({ data: z.array(z.object({ model: z.string() })) });
 export const Threads = z.object({

@@ -1,8 +1,11 @@
 import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { RUNS_AS_CODE } from "../../core/file-access.ts";
 import { INSTRUCTIONS, MCP_NAME, type Setup, TOOL_TIMEOUT_SECONDS } from "../external/driver.ts";
 import { hiddenPaths } from "../external/setup.ts";
 
 const PROFILE = "roost";
+const ON_ATTACHMENTS = `Commands cannot open the files that the user attaches: use the tool "read" of that server.`;
 
 /** What a thread is started or resumed with. `ownServers` are the MCP servers in the user's configuration. */
 export function threadSettings(setup: Setup, ownServers: string[]): object {
@@ -31,16 +34,27 @@ export function threadSettings(setup: Setup, ownServers: string[]): object {
     "shell_environment_policy.exclude": setup.secretVariables,
     ...(rules.isMember && { "features.apps": false, "features.plugins": false, "features.memories": false }),
   };
-  return { ...common, approvalPolicy: rules.isMember ? "never" : "on-request", permissions: PROFILE, config };
+  return {
+    ...common,
+    developerInstructions: mcp && `${INSTRUCTIONS} ${ON_ATTACHMENTS}`,
+    approvalPolicy: rules.isMember ? "never" : "on-request",
+    permissions: PROFILE,
+    config,
+  };
 }
 
 /** The modes `read-only` and `workspace-write` let commands read anything, so they are extended with what is denied. */
-function profile({ rules, isRemote }: Setup): object {
+function profile({ rules, workspace, isRemote }: Setup): object {
   const isReadOnly = rules.access === "read-only";
+  // Codex guards a name that is not there with a placeholder, which git and npm trip over. Only members get those.
+  const code = [...RUNS_AS_CODE]
+    .map((name) => join(workspace, name))
+    .filter((path) => rules.isMember || (!isRemote && existsSync(path)));
   const filesystem = Object.fromEntries([
-    ...(isReadOnly ? [] : rules.folders.slice(1).map((folder) => [folder, "write"])),
-    ...(!isRemote && existsSync(rules.attachments) ? [[rules.attachments, "read"]] : []),
-    ...hiddenPaths(rules).map((path) => [path, "deny"]),
+    ...(isReadOnly ? [] : rules.folders.map((folder) => [folder, "write"])),
+    ...(isReadOnly ? [] : code.map((path) => [path, "read"])),
+    // The sandbox fails to start when it must cover two paths in a folder that does not exist.
+    ...hiddenPaths(rules).flatMap((path) => (isRemote || existsSync(dirname(path)) ? [[path, "deny"]] : [])),
   ]);
   return { extends: isReadOnly ? ":read-only" : ":workspace", filesystem };
 }

@@ -25,7 +25,7 @@ export interface Shared {
 /** Makes an `Agent` of a driver. */
 export class CodingAgent implements Agent {
   readonly seesPictures = true;
-  private readonly termsOf = new WeakMap<Worker, string>();
+  readonly #termsOf = new WeakMap<Worker, string>();
 
   constructor(
     private readonly name: string,
@@ -35,12 +35,12 @@ export class CodingAgent implements Agent {
 
   async run(request: RunRequest, emit: (event: RunEvent) => void): Promise<void> {
     try {
-      if (request.starter.role === "member" && !this.confines(request)) throw this.notForMembers();
-      await this.attempt(request, emit).catch((error) => {
+      if (request.starter.role === "member" && !this.confines(request)) throw this.#notForMembers();
+      await this.#attempt(request, emit).catch((error) => {
         if (!(error instanceof SessionGone)) throw error;
         this.shared.options.handles.set(request.session, this.name, undefined);
         emit({ type: "notice", notice: CONTEXT_GONE });
-        return this.attempt(request, emit);
+        return this.#attempt(request, emit);
       });
       emit({ type: "end", outcome: "completed" });
     } catch (error) {
@@ -51,13 +51,13 @@ export class CodingAgent implements Agent {
   }
 
   models(place: Placement): Promise<string[]> {
-    return this.errand(place, (connection) => connection.models());
+    return this.#errand(place, (connection) => connection.models());
   }
 
   async compact(place: Placement): Promise<boolean> {
-    const handle = this.handleOf(place);
+    const handle = this.#handleOf(place);
     if (handle === undefined) return false;
-    await this.withWorker(place.session, { place, handle }, async (worker) => {
+    await this.#withWorker(place.session, { place, handle }, async (worker) => {
       const connection = await worker.connect(place.signal);
       if (!connection.compact) {
         const { title } = this.driver;
@@ -75,19 +75,19 @@ export class CodingAgent implements Agent {
   async listSessions(place: Placement): Promise<AgentSession[]> {
     const { readSessions } = this.driver;
     if (readSessions) return place.launcher ? [] : readSessions(place.workspace, this.shared.options.env);
-    return this.errand(place, async (connection) => connection.listSessions?.() ?? []);
+    return this.#errand(place, async (connection) => connection.listSessions?.() ?? []);
   }
 
   resumeCommand(place: Pick<Placement, "session" | "workspace">): string | undefined {
-    const handle = this.handleOf(place);
+    const handle = this.#handleOf(place);
     const args = handle && this.driver.resumeArgs?.(handle);
     if (!args) return undefined;
     return `${shellLine(["cd", place.workspace])} && ${shellLine([...this.driver.command, ...args])}`;
   }
 
-  private attempt(request: RunRequest, emit: (event: RunEvent) => void): Promise<void> {
-    const assignment = { place: request, request, handle: this.handleOf(request) };
-    return this.withWorker(request.session, assignment, async (worker) => {
+  #attempt(request: RunRequest, emit: (event: RunEvent) => void): Promise<void> {
+    const assignment = { place: request, request, handle: this.#handleOf(request) };
+    return this.#withWorker(request.session, assignment, async (worker) => {
       worker.serve(request, emit);
       try {
         const connection = await worker.connect(request.signal);
@@ -100,15 +100,15 @@ export class CodingAgent implements Agent {
   }
 
   /** Asks a process of its own, so that a running turn is neither disturbed nor waited for. */
-  private errand<Result>(place: Placement, ask: (connection: Connection) => Promise<Result>): Promise<Result> {
+  #errand<Result>(place: Placement, ask: (connection: Connection) => Promise<Result>): Promise<Result> {
     const signal = AbortSignal.any([place.signal, AbortSignal.timeout(ERRAND_TIMEOUT_MS)]);
     const assignment = { place: { ...place, model: undefined, signal } };
-    return this.withWorker(`${place.session}/errand`, assignment, async (worker) =>
+    return this.#withWorker(`${place.session}/errand`, assignment, async (worker) =>
       unlessAborted(ask(await worker.connect(signal)), signal),
     );
   }
 
-  private withWorker<Result>(
+  #withWorker<Result>(
     key: string,
     assignment: Omit<Assignment, "agent" | "driver">,
     work: (worker: Worker) => Promise<Result>,
@@ -118,12 +118,12 @@ export class CodingAgent implements Agent {
     // A process, and whatever it left running, is never handed to another person or another access level.
     const tools = request?.tools.specs.map(({ name }) => name);
     const terms = JSON.stringify([place.workspace, place.launcher, place.model, place.access, request?.starter, tools]);
-    const fits = (worker: Worker): boolean => this.termsOf.get(worker) === terms && worker.handle === handle;
+    const fits = (worker: Worker): boolean => this.#termsOf.get(worker) === terms && worker.handle === handle;
     const create = (): Worker =>
       new Worker({ ...assignment, agent: this.name, driver: this.driver }, options, toolServer);
 
     return pool.use({ key, signal: place.signal, fits, create }, async (worker) => {
-      this.termsOf.set(worker, terms);
+      this.#termsOf.set(worker, terms);
       let staysWarm = false;
       try {
         const result = await work(worker);
@@ -136,11 +136,11 @@ export class CodingAgent implements Agent {
     });
   }
 
-  private handleOf({ session }: Pick<Placement, "session">): string | undefined {
+  #handleOf({ session }: Pick<Placement, "session">): string | undefined {
     return this.shared.options.handles.get(session, this.name);
   }
 
-  private notForMembers(): Trouble {
+  #notForMembers(): Trouble {
     return new Trouble({
       en: `${this.driver.title} cannot be confined here, so it serves only the owner and admins.`,
       zh: `${this.driver.title} 在这里无法被限制权限，因此只为所有者和管理员服务。`,

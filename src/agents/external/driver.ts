@@ -14,6 +14,8 @@ export interface Driver {
   confines: boolean;
   /** Whether every tool call waits for `Host.judge` or `Host.permit`. */
   gatesEveryCall: boolean;
+  /** Those of Roost's file tools that it needs, although it has its own. */
+  borrowedTools?: string[];
   connect(host: Host): Promise<Connection>;
   /** For an agent whose protocol has no call for it. */
   readSessions?(workspace: string, env: NodeJS.ProcessEnv): Promise<AgentSession[]>;

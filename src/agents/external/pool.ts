@@ -27,9 +27,9 @@ interface Slot<Process> {
 /** Keeps at most one process for each key warm, and no more than `limit` in all. */
 export class Pool<Process extends Pooled> {
   /** The least recently used comes first. */
-  private readonly slots = new Map<string, Slot<Process>>();
-  private change: Deferred = deferred();
-  private isClosed = false;
+  readonly #slots = new Map<string, Slot<Process>>();
+  #change: Deferred = deferred();
+  #isClosed = false;
 
   constructor(
     private readonly limit: number,
@@ -37,62 +37,62 @@ export class Pool<Process extends Pooled> {
   ) {}
 
   async use<Result>(need: Need<Process>, work: (process: Process) => Promise<Result>): Promise<Result> {
-    const slot = await this.take(need);
+    const slot = await this.#take(need);
     try {
       return await work(slot.process);
     } finally {
-      if (slot.process.isAlive) this.release(need.key, slot);
-      else await this.drop(need.key, slot);
+      if (slot.process.isAlive) this.#release(need.key, slot);
+      else await this.#drop(need.key, slot);
     }
   }
 
   async close(): Promise<void> {
-    this.isClosed = true;
-    await Promise.all([...this.slots].map(([key, slot]) => this.drop(key, slot)));
+    this.#isClosed = true;
+    await Promise.all([...this.#slots].map(([key, slot]) => this.#drop(key, slot)));
   }
 
-  private async take({ key, signal, fits, create }: Need<Process>): Promise<Slot<Process>> {
+  async #take({ key, signal, fits, create }: Need<Process>): Promise<Slot<Process>> {
     for (;;) {
       signal.throwIfAborted();
-      if (this.isClosed) throw new Error("Roost is stopping");
-      if (!this.slots.has(key) && this.slots.size < this.limit) {
+      if (this.#isClosed) throw new Error("Roost is stopping");
+      if (!this.#slots.has(key) && this.#slots.size < this.limit) {
         const slot = { process: create(), isTaken: true };
-        this.slots.set(key, slot);
+        this.#slots.set(key, slot);
         return slot;
       }
-      const own = this.slots.get(key);
+      const own = this.#slots.get(key);
       if (own && !own.isTaken && own.process.isAlive && fits(own.process)) {
         clearTimeout(own.idleTimer);
         own.isTaken = true;
         return own;
       }
-      const idle = [...this.slots].filter(([other, { isTaken }]) => !isTaken && (!own || other === key));
+      const idle = [...this.#slots].filter(([other, { isTaken }]) => !isTaken && (!own || other === key));
       const spare = idle.find(([, { process }]) => !process.hasBackgroundWork) ?? idle[0];
-      await (spare ? this.drop(...spare) : unlessAborted(this.change.promise, signal));
+      await (spare ? this.#drop(...spare) : unlessAborted(this.#change.promise, signal));
     }
   }
 
-  private release(key: string, slot: Slot<Process>): void {
+  #release(key: string, slot: Slot<Process>): void {
     slot.isTaken = false;
-    this.slots.delete(key);
-    this.slots.set(key, slot);
+    this.#slots.delete(key);
+    this.#slots.set(key, slot);
     let periods = 0;
     slot.idleTimer = setInterval(() => {
-      if (!slot.process.hasBackgroundWork || ++periods >= MAX_IDLE_PERIODS) void this.drop(key, slot);
+      if (!slot.process.hasBackgroundWork || ++periods >= MAX_IDLE_PERIODS) void this.#drop(key, slot);
     }, this.idleMs).unref();
-    this.announce();
+    this.#announce();
   }
 
-  private async drop(key: string, slot: Slot<Process>): Promise<void> {
+  async #drop(key: string, slot: Slot<Process>): Promise<void> {
     slot.isTaken = true;
     clearInterval(slot.idleTimer);
     await slot.process.stop();
-    if (this.slots.get(key) === slot) this.slots.delete(key);
-    this.announce();
+    if (this.#slots.get(key) === slot) this.#slots.delete(key);
+    this.#announce();
   }
 
-  private announce(): void {
-    this.change.resolve();
-    this.change = deferred();
+  #announce(): void {
+    this.#change.resolve();
+    this.#change = deferred();
   }
 }

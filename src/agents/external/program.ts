@@ -26,11 +26,11 @@ export class Program {
   readonly ready: Promise<void>;
   /** Resolves when the program and all that it started are gone. */
   readonly ended: Promise<void>;
-  private readonly life = new AbortController();
-  private readonly calls = new Map<string, Deferred<unknown>>();
-  private readonly write: (text: string) => void;
-  private readonly endTree: () => Promise<void>;
-  private nextId = 1;
+  readonly #life = new AbortController();
+  readonly #calls = new Map<string, Deferred<unknown>>();
+  readonly #write: (text: string) => void;
+  readonly #endTree: () => Promise<void>;
+  #nextId = 1;
 
   constructor(launch: Launch, onMessage: (message: unknown) => void) {
     const { title, launcher, log } = launch;
@@ -42,8 +42,8 @@ export class Program {
       reject: false,
     });
     let ending: Promise<void> | undefined;
-    this.endTree = (): Promise<void> => (ending ??= end());
-    this.write = (text): void => void child.stdin.write(text);
+    this.#endTree = (): Promise<void> => (ending ??= end());
+    this.#write = (text): void => void child.stdin.write(text);
     child.stdin.on("error", () => undefined);
 
     let stderr = "";
@@ -72,50 +72,50 @@ export class Program {
       },
       (why) => log.warn({ agent: title, why }, "skipped a line from an agent"),
     );
-    if (launcher) this.write(launchScript(launch));
+    if (launcher) this.#write(launchScript(launch));
     else launched.resolve();
 
     // What it left behind may hold its output open.
-    child.once("exit", this.endTree);
+    child.once("exit", this.#endTree);
     this.ended = child.then(async ({ exitCode, signal, originalMessage }) => {
-      await this.endTree();
+      await this.#endTree();
       const status = remoteStatus ?? signal ?? exitCode;
       const said = stripVTControlCharacters(stderr).trim();
-      this.life.abort(status === undefined ? notStarted(title, originalMessage) : exited(title, status, said));
+      this.#life.abort(status === undefined ? notStarted(title, originalMessage) : exited(title, status, said));
     });
     this.ready = this.until(launched.promise);
   }
 
   get isRunning(): boolean {
-    return !this.life.signal.aborted;
+    return !this.#life.signal.aborted;
   }
 
   send(message: object): void {
-    this.write(`${JSON.stringify(message)}\n`);
+    this.#write(`${JSON.stringify(message)}\n`);
   }
 
   /** Sends the message that `build` makes for a new id, and waits for `reply` with that id. */
   call(build: (id: string) => object): Promise<unknown> {
-    const id = String(this.nextId++);
+    const id = String(this.#nextId++);
     const call = deferred<unknown>();
-    this.calls.set(id, call);
+    this.#calls.set(id, call);
     this.send(build(id));
     return this.until(call.promise);
   }
 
   reply(id: string, value: unknown, error?: Error): void {
-    if (error) this.calls.get(id)?.reject(error);
-    else this.calls.get(id)?.resolve(value);
-    this.calls.delete(id);
+    if (error) this.#calls.get(id)?.reject(error);
+    else this.#calls.get(id)?.resolve(value);
+    this.#calls.delete(id);
   }
 
   /** Waits for something that only a running program can bring about. */
   until<Value>(work: Promise<Value>): Promise<Value> {
-    return unlessAborted(work, this.life.signal);
+    return unlessAborted(work, this.#life.signal);
   }
 
   async stop(): Promise<void> {
-    await this.endTree();
+    await this.#endTree();
     await this.ended;
   }
 }

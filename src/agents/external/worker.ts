@@ -15,6 +15,9 @@ import { approvalFor, decideAction } from "./permissions.ts";
 import { Program } from "./program.ts";
 import { localHome, rulesFor } from "./setup.ts";
 
+/** Coding agents have these themselves. */
+const OWN_TOOLS = ["read", "write", "edit", "grep", "find", "ls", "bash"];
+
 export interface Assignment {
   agent: string;
   driver: Driver;
@@ -28,13 +31,13 @@ export interface Assignment {
 export class Worker implements Host {
   setup!: Setup;
   handle?: string;
-  private connecting?: Promise<Connection>;
-  private connection?: Connection;
-  private program?: Program;
-  private turn?: RunRequest;
-  private readonly life = new AbortController();
-  private readonly output: Output;
-  private readonly machine?: Machine;
+  #connecting?: Promise<Connection>;
+  #connection?: Connection;
+  #program?: Program;
+  #turn?: RunRequest;
+  readonly #life = new AbortController();
+  readonly #output: Output;
+  readonly #machine?: Machine;
 
   constructor(
     private readonly assignment: Assignment,
@@ -43,95 +46,96 @@ export class Worker implements Host {
   ) {
     const { session, launcher } = assignment.place;
     this.handle = assignment.handle;
-    this.output = new Output((text) => options.onLateOutput(session, text));
-    this.machine = launcher && { launcher, env: options.env, signal: this.life.signal };
+    this.#output = new Output((text) => options.onLateOutput(session, text));
+    this.#machine = launcher && { launcher, env: options.env, signal: this.#life.signal };
   }
 
   get isAlive(): boolean {
-    return !this.life.signal.aborted && this.program?.isRunning !== false;
+    return !this.#life.signal.aborted && this.#program?.isRunning !== false;
   }
 
   get hasBackgroundWork(): boolean {
-    return this.isAlive && (this.connection?.hasBackgroundWork?.() ?? false);
+    return this.isAlive && (this.#connection?.hasBackgroundWork?.() ?? false);
   }
 
   connect(signal: AbortSignal): Promise<Connection> {
-    this.connecting ??= this.open();
-    return unlessAborted(this.connecting, signal);
+    this.#connecting ??= this.#open();
+    return unlessAborted(this.#connecting, signal);
   }
 
   serve(turn?: RunRequest, emit?: (event: RunEvent) => void): void {
-    this.turn = turn;
-    this.output.listen(emit);
+    this.#turn = turn;
+    this.#output.listen(emit);
   }
 
   async stop(): Promise<void> {
-    this.life.abort();
-    await this.program?.stop();
-    this.output.settle();
+    this.#life.abort();
+    await this.#program?.stop();
+    this.#output.settle();
   }
 
-  private async open(): Promise<Connection> {
+  async #open(): Promise<Connection> {
     const { driver, place, request, handle } = this.assignment;
-    const home = this.machine ? await remoteHome(this.machine) : localHome(this.options.env);
-    const server = request && !this.machine ? await this.toolServer() : undefined;
+    const home = this.#machine ? await remoteHome(this.#machine) : localHome(this.options.env);
+    const server = request && !this.#machine ? await this.toolServer() : undefined;
+    const specs = request?.tools.specs.filter(({ name }) => !OWN_TOOLS.includes(name) || driver.borrowedTools?.includes(name));
     this.setup = {
       workspace: place.workspace,
       home,
-      isRemote: this.machine !== undefined,
+      isRemote: this.#machine !== undefined,
       model: place.model,
       handle,
       rules: rulesFor(place, request?.starter.role === "member", home, this.options),
       secretVariables: Object.keys(this.options.env).filter(isSecretVariable),
-      mcp: request && server?.admit(request.tools.specs, () => this.turn?.tools, this.life.signal),
+      mcp: specs && server?.admit(specs, () => this.#turn?.tools, this.#life.signal),
     };
-    this.connection = await driver.connect(this);
-    return this.connection;
+    this.#connection = await driver.connect(this);
+    return this.#connection;
   }
 
   async start(args: string[], onMessage: (message: unknown) => void, env?: Record<string, string>): Promise<Program> {
-    this.life.signal.throwIfAborted();
+    this.#life.signal.throwIfAborted();
     const { driver, place } = this.assignment;
     const command = [...driver.command, ...args];
     const ownEnv = { ...driver.env, ...env };
     const { workspace, launcher } = place;
     const launch = { title: driver.title, command, workspace, launcher, ownEnv };
-    this.program = new Program({ ...launch, env: this.options.env, log: this.options.log }, onMessage);
-    await this.program.ready;
-    return this.program;
+    this.#program = new Program({ ...launch, env: this.options.env, log: this.options.log }, onMessage);
+    await this.#program.ready;
+    return this.#program;
   }
 
   async provide(path: string): Promise<string> {
-    return this.machine ? copyOver(path, this.machine) : path;
+    return this.#machine ? copyOver(path, this.#machine) : path;
   }
 
   remember(handle: string): void {
-    if (handle === this.handle || !this.turn) return;
+    if (handle === this.handle || !this.#turn) return;
     this.handle = handle;
     this.options.handles.set(this.assignment.place.session, this.assignment.agent, handle);
   }
 
   emit(event: RunEvent): void {
-    this.output.emit(event);
+    this.#output.emit(event);
   }
 
   beginMessage(): void {
-    this.output.beginMessage();
+    this.#output.beginMessage();
   }
 
   retractMessage(): void {
-    this.output.retractMessage();
+    this.#output.retractMessage();
   }
 
   settle(): void {
-    this.output.settle();
+    this.#output.settle();
   }
 
   judge(action: Action): Verdict {
     try {
-      this.turn?.signal.throwIfAborted();
-      const verdict = decideAction(this.located(action), this.setup);
-      if (verdict.verdict !== "refuse" && action.kind !== "read" && action.kind !== "harmless") this.turn?.willAct();
+      this.#turn?.signal.throwIfAborted();
+      const verdict = decideAction(this.#located(action), this.setup);
+      if (verdict.verdict !== "refuse" && action.kind !== "read" && action.kind !== "harmless") this.#turn?.willAct();
       return verdict;
     } catch (error) {
       return { verdict: "refuse", reason: messageOf(error) };
@@ -144,21 +148,21 @@ export class Worker implements Host {
     if (verdict.verdict === "allow") return undefined;
     if (verdict.verdict === "refuse") return `Refused: ${verdict.reason}.`;
 
-    const shown = JSON.stringify(this.located(action));
-    const answer = await this.turn?.asker.approve(verdict, this.life.signal).catch(() => undefined);
+    const shown = JSON.stringify(this.#located(action));
+    const answer = await this.#turn?.asker.approve(verdict, this.#life.signal).catch(() => undefined);
     if (answer !== "allowed") {
       const why = answer === "denied" ? "it was denied" : "nobody answered";
       return `Refused: this needs approval, and ${why}. Do not try to reach the same end another way.`;
     }
     // The wait may have been long, and the approval is for the paths that were shown.
-    return JSON.stringify(this.located(action)) === shown ? undefined : "Refused: the path has become a link.";
+    return JSON.stringify(this.#located(action)) === shown ? undefined : "Refused: the path has become a link.";
   }
 
   async ask(question: Question): Promise<string | undefined> {
-    return this.turn?.asker.ask(question, this.life.signal).catch(() => undefined);
+    return this.#turn?.asker.ask(question, this.#life.signal).catch(() => undefined);
   }
 
-  private located(action: Action): Action {
+  #located(action: Action): Action {
     if (!("paths" in action)) return action;
     const { workspace, home, isRemote } = this.setup;
     const paths = action.paths.map((path) =>

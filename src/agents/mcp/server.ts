@@ -9,8 +9,6 @@ import { z } from "zod";
 import type { Log } from "../../core/log.ts";
 import type { Toolbox, ToolSpec } from "../../core/tool.ts";
 
-/** Coding agents have these themselves. */
-const LEFT_OUT = new Set(["read", "write", "edit", "grep", "find", "ls", "bash"]);
 const NO_TURN = { ok: false, output: "Refused: Roost's tools work only during a turn." };
 
 interface Pass {
@@ -47,7 +45,7 @@ export async function serveTools(log: Log): Promise<ToolServer> {
     admit(specs, toolbox, signal): ReturnType<ToolServer["admit"]> {
       signal.throwIfAborted();
       const authorization = `Bearer ${randomBytes(32).toString("base64url")}`;
-      passes.set(authorization, { specs: specs.filter(({ name }) => !LEFT_OUT.has(name)), toolbox });
+      passes.set(authorization, { specs, toolbox });
       signal.addEventListener("abort", () => passes.delete(authorization));
       const { port } = http.address() as AddressInfo;
       return { url: `http://127.0.0.1:${port}/mcp`, headers: { Authorization: authorization } };

@@ -18,6 +18,9 @@ import { Accepted, Message, Models, State } from "./protocol.ts";
 import { readSessions } from "./sessions.ts";
 import { MCP_VARIABLE } from "./signals.ts";
 
+/** Pi has no sandbox. Where its shell would only be refused, it gets these to look around with. */
+const SEARCH_TOOLS = ["read", "grep", "find", "ls", `mcp__${MCP_NAME}__*`];
+
 export function piDriver(command: string): Driver {
   return {
     title: "Pi",
@@ -32,11 +35,11 @@ export function piDriver(command: string): Driver {
 
 async function connect(host: Host): Promise<Connection> {
   const { model, handle, mcp, rules } = host.setup;
+  const isReadOnly = rules.access === "read-only";
+  const hasShell = rules.access === "full" || (!isReadOnly && !rules.isMember);
   const args = [
     ...["--mode", "rpc", "--extension", await host.provide(packagePath("dist/pi-extension.js"))],
-    // Without a shell, these are the only way to look around.
-    ...(rules.access === "read-only" ? ["--tools", "read,grep,find,ls"] : []),
-    ...(rules.access === "workspace" && rules.isMember ? ["--tools", "read,grep,find,ls,write,edit"] : []),
+    ...(hasShell ? [] : ["--tools", [...SEARCH_TOOLS, ...(isReadOnly ? [] : ["write", "edit"])].join(",")]),
     ...(mcp ? ["--append-system-prompt", INSTRUCTIONS] : []),
     ...(model ? ["--model", model] : []),
     ...(handle ? ["--session", handle] : []),

@@ -42,7 +42,8 @@ function refuse(response: ServerResponse, status: number, message: string): void
 
 function answerOf(reply: Exclude<ChatReply, { status: number }>): Answer {
   if (typeof reply === "string") return { pieces: [reply], calls: [], hangs: false };
-  if ("calls" in reply) return { pieces: reply.text ? [reply.text] : [], calls: reply.calls, hangs: false };
+  if ("pieces" in reply) return { pieces: reply.pieces, calls: [], hangs: false };
+  if (!("deltas" in reply)) return { pieces: reply.text ? [reply.text] : [], calls: reply.calls ?? [], hangs: false };
   const pieces = reply.deltas.flatMap((delta) => ("content" in delta ? [String(delta.content)] : []));
   return { pieces, calls: [], hangs: reply.ending === "silence" };
 }
