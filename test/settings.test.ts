@@ -7,7 +7,7 @@ import { loadSettings } from "../src/config/load.ts";
 import { resolveModels } from "../src/config/models.ts";
 import { packagePath } from "../src/config/package.ts";
 import { findProfile } from "../src/config/profile.ts";
-import { declaredSettings, valueAt } from "../src/config/settings.ts";
+import { declaredSettings, valueAt } from "../src/config/setting-tree.ts";
 import { put, scratch } from "./support/files.ts";
 
 const load = (text, env = {}) => loadSettings(put(join(scratch(), "config.json"), text), env);

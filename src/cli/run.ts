@@ -2,8 +2,6 @@ import { Resident } from "../resident/resident.ts";
 import { checkSetup } from "../resident/setup.ts";
 
 export async function run(): Promise<never> {
-  // Everything that Roost creates is private to its user.
-  process.umask(0o077);
   const resident = new Resident(await checkSetup(process.env), {
     echo: (line): void => console.error(line),
     onConnection(connection): void {

@@ -10,11 +10,12 @@ type Tree = Record<string, unknown>;
 
 /** The environment wins over the file, and the file over the defaults. An empty variable counts as unset. */
 export function loadSettings(file: string, env: NodeJS.ProcessEnv): Settings {
-  const fromEnv = declaredSettings().filter((setting) => setting.env && env[setting.env]?.trim());
-  const merged = fromEnv.reduce(
-    (tree, { path, env: name = "" }) => withValue(tree, path, env[name]?.trim()),
-    readConfig(file),
+  const config = readConfig(file);
+  const fromEnv = withEndpointPaired(
+    declaredSettings().filter((setting) => setting.env && env[setting.env]?.trim()),
+    config,
   );
+  const merged = fromEnv.reduce((tree, { path, env: name = "" }) => withValue(tree, path, env[name]?.trim()), config);
   const result = settingsSchema.safeParse(merged);
   if (result.success) return result.data;
   throw new SetupError(result.error.issues.map((issue) => explain(issue, file, fromEnv)).join("; "));
@@ -30,11 +31,20 @@ export function knownSecrets(settings: Settings, env: NodeJS.ProcessEnv): (strin
   ];
 }
 
+/** A key that the shell holds for another program must not go to the file's server, nor the file's key to the shell's. */
+function withEndpointPaired(fromEnv: DeclaredSetting[], config: Tree): DeclaredSetting[] {
+  const others = fromEnv.filter(({ key }) => key !== "model.baseUrl" && key !== "model.apiKey");
+  const fileHasPair = valueAt(config, ["model", "baseUrl"]) && valueAt(config, ["model", "apiKey"]);
+  return fileHasPair && fromEnv.length - others.length === 1 ? others : fromEnv;
+}
+
 function readConfig(file: string): Tree {
   const text = existsSync(file) ? readText(file) : "";
   const config = text.trim() ? parseConfig(text, file) : {};
   if (!isTree(config)) throw new SetupError(`${file} must hold one JSON object, in { }.`);
-  return config;
+  const dotted = Object.entries(config).filter(([name]) => name.includes("."));
+  const nested = Object.fromEntries(Object.entries(config).filter(([name]) => !name.includes(".")));
+  return dotted.reduce((tree, [name, value]) => withValue(tree, name.split("."), value), nested);
 }
 
 /** JSON5, so that comments and a trailing comma are fine. */

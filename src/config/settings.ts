@@ -163,6 +163,7 @@ export const settingsSchema = z.strictObject({
     cli: setting(text.default("lark-cli"), "The lark-cli executable, as a path or a name on PATH", { env: "LARK_CLI" }),
     profile: setting(text.optional(), "The lark-cli profile. Unset: its current one", { env: "ROOST_LARK_PROFILE" }),
     timeoutSeconds: setting(count.default(20), "How long one call may take; uploads and downloads get ten times this"),
+    botOnly: setting(flag.default(false), "Never let the agent act as the owner (`--as user`)"),
     reconnectSeconds: setting(positive.default(45), "A connection that is down this long is built anew"),
     probeMinutes: setting(amount.default(15), "How often Feishu is asked how many connections the app has; 0 is never"),
   }),

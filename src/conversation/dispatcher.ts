@@ -9,6 +9,7 @@ import { type CommandReply, HANDED_ON } from "./commands/command.ts";
 import type { Commands } from "./commands/commands.ts";
 import type { Speech } from "./delivery/composer.ts";
 import type { Courier } from "./delivery/courier.ts";
+import type { CatchUp } from "./intake/catch-up.ts";
 import { Lanes } from "./lanes.ts";
 import { ACCESS_GONE, CUT_OFF, interrupted, tooOld } from "./notices.ts";
 import type { People } from "./people.ts";
@@ -28,8 +29,7 @@ export interface DispatcherOptions {
   commands: Commands;
   courier: Courier;
   turns: Turns;
-  /** Resolves once nothing that was sent before this message is still to be found. */
-  cleared(row: Accepted): Promise<void>;
+  catchUp: CatchUp;
   log: Log;
   /** Ends all work. Turns are left as a crash would leave them, for `start` to settle. */
   signal: AbortSignal;
@@ -124,7 +124,7 @@ export class Dispatcher {
   }
 
   async #runNext(conversation: string): Promise<boolean> {
-    const { store, cleared, signal } = this.options;
+    const { store, catchUp, signal } = this.options;
     const waiting = (limit?: number): Accepted[] =>
       signal.aborted ? [] : store.inbox.queue(conversation, "waiting", limit);
     const [known] = waiting(1);
@@ -132,7 +132,7 @@ export class Dispatcher {
       if (!signal.aborted) this.#dismissCard(conversation);
       return false;
     }
-    await cleared(known);
+    await catchUp.cleared(known);
 
     const [first] = waiting(1);
     if (first && this.#isStale(first)) {
@@ -206,6 +206,6 @@ function burstOf(waiting: Accepted[]): Accepted[] {
   return end < 0 ? waiting : waiting.slice(0, end);
 }
 
-function mayCancel(by: Person, senderId: string): boolean {
+export function mayCancel(by: Person, senderId: string): boolean {
   return by.id === senderId || ranksAs(by.role, "admin");
 }

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { LiveSettings } from "../config/live-settings.ts";
 import type { Person } from "../core/access.ts";
 import type { Agent, Placement } from "../core/run.ts";
@@ -8,6 +9,11 @@ export interface Where {
   chatId: string;
 }
 
+export interface Assignment {
+  agent: Agent;
+  place: Placement;
+}
+
 /** Which agent works for a chat, with which model, in which folder and session. */
 export class Places {
   constructor(
@@ -15,12 +21,14 @@ export class Places {
     private readonly settings: LiveSettings,
     private readonly agent: Agent,
     private readonly workspace: string,
+    private readonly attachments: string,
   ) {}
 
-  of({ conversation, chatId }: Where, { role }: Person, signal: AbortSignal): { agent: Agent; place: Placement } {
+  of({ conversation, chatId }: Where, { role }: Person, signal: AbortSignal): Assignment {
     const place = {
       session: this.store.sessions.current(conversation).id,
       workspace: this.workspace,
+      attachments: join(this.attachments, conversation),
       model: this.store.notes.get<string>(`place ${chatId}`, "model"),
       access: this.settings.access(chatId, role),
       signal,

@@ -12,6 +12,8 @@ export interface Approval {
   grant?: { key: string; covers: Words };
 }
 
+export type Ruling = "allowed" | "denied" | "unanswered";
+
 export interface Question {
   text: string;
   options: string[];
@@ -19,7 +21,7 @@ export interface Question {
 
 /** The one way in which a turn waits for a person. A request ends with its turn, or with `signal`. */
 export interface Asker {
-  approve(approval: Approval, signal?: AbortSignal): Promise<"allowed" | "denied" | "unanswered">;
+  approve(approval: Approval, signal?: AbortSignal): Promise<Ruling>;
   /** Asks whoever started the turn. Resolves to nothing if they do not answer. */
   ask(question: Question, signal?: AbortSignal): Promise<string | undefined>;
 }

@@ -1,5 +1,5 @@
 import { backoffMs } from "./backoff.ts";
-import type { CallError, Part, View } from "./channel.ts";
+import type { CallError, Part, TextPart, View } from "./channel.ts";
 import type { Destination } from "./message.ts";
 import { HOUR, MINUTE } from "./time.ts";
 
@@ -113,7 +113,7 @@ function retry({ kind, details }: CallError, failures: number, jitter: number): 
   return { action: "retry", afterMs: Math.max(details.retryAfterMs ?? (kind === "quota" ? HOUR : 0), waitMs) };
 }
 
-function withContactsMasked(to: Destination, parcel: Parcel & { view: View }): NextStep | undefined {
+function withContactsMasked(to: Destination, parcel: TextPart | Update): NextStep | undefined {
   const view = mapView(parcel.view, (text) =>
     text
       .replace(/(?<=[\w.+-])@(?=[\w-]+\.\w)/g, "[at]")

@@ -32,6 +32,7 @@ export interface Status {
   /** Other connections that take a share of the app's events. */
   rivals: number;
   lastEventAt?: number;
+  hearsButtons: boolean;
   buttonProblem?: string;
   owner: { id?: string; problem?: string };
   model: string;

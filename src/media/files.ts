@@ -6,9 +6,9 @@ const MAX_NAME_LENGTH = 60;
 
 /** Saves a file in a folder of its own, which lets it keep its name. Returns its path. */
 export async function saveFile(folder: string, name: string, content: Buffer | string): Promise<string> {
-  await mkdir(folder, { recursive: true });
+  await mkdir(folder, { recursive: true, mode: 0o700 });
   const path = join(await mkdtemp(join(folder, "received-")), safeName(name));
-  await writeFile(path, content);
+  await writeFile(path, content, { mode: 0o600 });
   return path;
 }
 

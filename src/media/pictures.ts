@@ -42,8 +42,8 @@ export function dataUrl({ bytes, format }: Picture): string {
 /** Returns the new file's path. */
 export async function savePicture(folder: string, label: string, { bytes, format }: Picture): Promise<string> {
   const path = join(folder, `${label}-${randomUUID().slice(0, 8)}.${format}`);
-  await mkdir(folder, { recursive: true });
-  await writeFile(path, bytes);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await writeFile(path, bytes, { mode: 0o600 });
   return path;
 }
 
@@ -55,7 +55,7 @@ async function fit(bytes: Buffer, limits: typeof MODEL_LIMITS): Promise<Picture>
   if (isFine && orientation === 1) return { bytes, format };
 
   // A long screenshot is unreadable once its long side fits, so it keeps as many pixels as a square would.
-  const stretch = limits === MODEL_LIMITS ? Math.min(4, Math.sqrt(longest / Math.min(width, height) / 2)) : 1;
+  const stretch = limits === MODEL_LIMITS ? Math.min(4, Math.sqrt(longest / Math.min(width, height))) : 1;
   for (let side = Math.min(longest, limits.side * Math.max(1, stretch)); ; side *= 0.75) {
     const box = Math.ceil(side);
     const smaller = await (await open(bytes))

@@ -24,7 +24,7 @@ export function spawnOwned<Given extends Options>(file: string, args: string[], 
   if (pid === undefined || !HAS_GROUPS) return child;
   groups.add(pid);
   tellReaper();
-  child.once("exit", () => {
+  (child as unknown as ChildProcess).once("exit", () => {
     groups.delete(pid);
     tellReaper();
   });

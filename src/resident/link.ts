@@ -41,7 +41,7 @@ export function buildLink(
     cli,
     log,
     reconnectMs: lark.reconnectSeconds * 1000,
-    countConnections: (signal) => countConnections(call, signal),
+    countConnections: (signal): Promise<number | undefined> => countConnections(call, signal),
   });
   return {
     channel: larkChannel(call, cards),

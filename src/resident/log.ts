@@ -19,7 +19,7 @@ export interface LogFile {
 
 /** JSON lines in a file, and readable ones on `echo`. Writes are synchronous, so a crash loses none. */
 export function openLog(folder: string, mask: Mask, echo?: (line: string) => void): LogFile {
-  mkdirSync(folder, { recursive: true });
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
   const path = join(folder, LOG_NAME);
   // A full disk is reported by the database. Until then, the log must neither throw nor pile up in memory.
   const file = pino

@@ -23,10 +23,9 @@ import type { Log } from "../core/log.ts";
 import type { Status } from "../core/status.ts";
 import { MINUTE } from "../core/time.ts";
 import type { Store } from "../store/store.ts";
-import { configTools } from "../tools/config.ts";
-import { TOOLS } from "../tools/toolbox.ts";
 import type { Link } from "./link.ts";
 import type { Setup } from "./setup.ts";
+import { buildToolkit } from "./toolkit.ts";
 
 export interface Surroundings {
   store: Store;
@@ -45,9 +44,12 @@ export interface Pipeline {
   dispatcher: Dispatcher;
   requests: Requests;
   courier: Courier;
+  /** Ends what turns have left running. */
+  stopChildren(): Promise<unknown>;
 }
 
-export function buildPipeline({ profile, models, folders, mask }: Setup, around: Surroundings): Pipeline {
+export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
+  const { profile, models, folders, mask } = setup;
   const { store, settings, link, status } = around;
   const { channel, meter, identity, source } = link;
   const { configured } = settings;
@@ -66,8 +68,8 @@ export function buildPipeline({ profile, models, folders, mask }: Setup, around:
   const shared = { ...around, channel, reader: channel, people, composer, courier, requests, commands };
 
   const agent = builtinAgent({ ...configured.model, endpoint: models.chat, history: store.history });
-  const places = new Places(store, settings, agent, folders.workspace);
-  const tools = [...TOOLS, ...configTools(settings)];
+  const places = new Places(store, settings, agent, folders.workspace, realPath(profile.attachments));
+  const { tools, bash } = buildToolkit(setup, { settings, courier, identity: identity.known });
   const workshop = new Workshop({
     ...shared,
     places,
@@ -75,20 +77,19 @@ export function buildPipeline({ profile, models, folders, mask }: Setup, around:
     folders,
     models,
     mask,
-    attachments: realPath(profile.attachments),
   });
-  const turns = new Turns({ ...shared, workshop, economy: () => meter.economy });
+  const turns = new Turns({ ...shared, workshop, meter });
 
   const door = new Door(shared);
-  const catchUp = new CatchUp({ ...shared, limits: configured.catchUp, admit: (messages) => door.admit(messages) });
-  const dispatcher = new Dispatcher({ ...shared, turns, cleared: (row) => catchUp.cleared(row) });
+  const catchUp = new CatchUp({ ...shared, limits: configured.catchUp, door });
+  const dispatcher = new Dispatcher({ ...shared, turns, catchUp });
   door.on("accepted", (row) => {
     catchUp.watch(row.message);
     dispatcher.hear(row);
   });
 
   commands.add(
-    ...turnCommands(dispatcher, store.inbox),
+    ...turnCommands(dispatcher, store.inbox, bash),
     ...sessionCommands(store.sessions, places),
     modelCommand(places),
     statusCommand(status, dispatcher, store.inbox, places),
@@ -98,5 +99,5 @@ export function buildPipeline({ profile, models, folders, mask }: Setup, around:
     reconnectCommand((why) => source.rebuild(why)),
     helpCommand(commands.all),
   );
-  return { door, catchUp, dispatcher, requests, courier };
+  return { door, catchUp, dispatcher, requests, courier, stopChildren: (): Promise<unknown> => bash.stopBackground() };
 }

@@ -141,6 +141,7 @@ export class Resident {
 
   async #drain(): Promise<void> {
     await this.#pipeline.dispatcher.idle();
+    await this.#pipeline.stopChildren();
     await this.#pipeline.courier.idle();
     this.#halt.abort();
   }
@@ -186,6 +187,7 @@ export class Resident {
       connection: source.connection,
       rivals: vigil.rivals,
       lastEventAt: source.lastEventAt,
+      hearsButtons: source.hearsPresses,
       buttonProblem: source.pressProblem,
       owner: { id: identity.known.ownerId, problem: identity.problems.ownerId },
       model: models.chat.name,

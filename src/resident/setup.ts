@@ -14,6 +14,7 @@ const BASE_URLS: Record<string, string> = { feishu: "https://open.feishu.cn", la
 
 /** What the user has provided, checked. */
 export interface Setup {
+  env: NodeJS.ProcessEnv;
   profile: Profile;
   settings: Settings;
   models: Models;
@@ -36,6 +37,7 @@ export async function checkSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
   const installation = await cli.inspect();
   const credentials = credentialsOf(settings, installation);
   return {
+    env,
     profile,
     settings,
     models,

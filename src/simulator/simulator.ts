@@ -5,6 +5,7 @@ import { buttonsOf } from "./api/content.ts";
 import { Gateway, type GatewayOptions } from "./api/gateway.ts";
 import { historyRoutes } from "./api/history.ts";
 import { messageRoutes } from "./api/messages.ts";
+import { Office } from "./api/office.ts";
 import { resourceRoutes } from "./api/resources.ts";
 import { BUS_PATH } from "./bus/protocol.ts";
 import { OWNER_ID } from "./ids.ts";
@@ -18,6 +19,7 @@ export type { Utterance };
 /** A strict local Feishu: HTTP API and long connection. */
 export class Simulator {
   readonly tenant = new Tenant();
+  readonly office = new Office();
   readonly events: LongConnection;
   readonly gateway: Gateway;
   readonly #clock = setInterval(() => this.tenant.closeOverdueStreams(), 1000).unref();
@@ -33,7 +35,15 @@ export class Simulator {
     options: GatewayOptions,
   ) {
     this.events = new LongConnection(this.tenant, loopback);
-    const routes = [messageRoutes, historyRoutes, cardRoutes, resourceRoutes, appRoutes, this.events.routes];
+    const routes = [
+      messageRoutes,
+      historyRoutes,
+      cardRoutes,
+      resourceRoutes,
+      appRoutes,
+      this.office.routes,
+      this.events.routes,
+    ];
     this.gateway = new Gateway(this.tenant, routes.flat(), options);
   }
 

@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { MIGRATIONS } from "./migrations.ts";
@@ -25,6 +26,8 @@ export class Database {
     { migrations = MIGRATIONS, onFault }: DatabaseOptions = {},
   ) {
     this.#sqlite = this.#guarded(() => new DatabaseSync(path, { timeout: 5000 }));
+    // SQLite gives its other files the same mode.
+    chmodSync(path, 0o600);
     // FULL, because an accepted message must outlive a power cut too.
     this.#exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
     this.#migrate(migrations);

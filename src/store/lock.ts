@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { DatabaseSync } from "@photostructure/sqlite";
 
 const SQLITE_BUSY = 5;
@@ -8,6 +9,7 @@ const SQLITE_BUSY = 5;
  */
 export function tryLock(path: string): (() => void) | undefined {
   const file = new DatabaseSync(path, { timeout: 100 });
+  chmodSync(path, 0o600);
   try {
     file.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
     return () => file.close();

@@ -5,7 +5,7 @@ import { userPath } from "../config/profile.ts";
 import type { Person, Verdict } from "../core/access.ts";
 import type { Asker } from "../core/ask.ts";
 import { decideFile, type FileRules } from "../core/file-access.ts";
-import type { ChatType } from "../core/message.ts";
+import type { ChatType, Destination } from "../core/message.ts";
 import type { ToolSpec } from "../core/tool.ts";
 import type { UrlRules } from "../core/url-access.ts";
 
@@ -27,6 +27,8 @@ export interface Sender {
 /** What one turn's tools may touch. */
 export interface ToolContext {
   starter: Person;
+  session: string;
+  replyTo: Destination;
   chat: { id: string; type: ChatType };
   workspace: string;
   files: FileRules;

@@ -20,6 +20,8 @@ export async function startModel() {
   };
   const server = await serveModel({
     chat: (request) => model.requests.push(request) && model.chat(request),
+    models: ["chat", "other"],
+    speech: (request) => model.speech(request),
     image: async (request) => model.imageRequests.push(request) && model.image(request),
   });
   onTestFinished(() => server.close());

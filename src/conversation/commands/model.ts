@@ -44,13 +44,11 @@ function modelsCard(models: string[], chosen: string | undefined, language: Lang
         command: "/model default",
         style: chosen ? undefined : "primary",
       },
-      ...models
-        .slice(0, MODELS_SHOWN)
-        .map((name) => ({
-          label: name,
-          command: `/model ${name}`,
-          style: name === chosen ? ("primary" as const) : undefined,
-        })),
+      ...models.slice(0, MODELS_SHOWN).map((name) => ({
+        label: name,
+        command: `/model ${name}`,
+        style: name === chosen ? ("primary" as const) : undefined,
+      })),
     ],
     footer: hidden > 0 ? { en: `${hidden} more are not shown.`, zh: `另有 ${hidden} 个未显示。` }[language] : undefined,
   };

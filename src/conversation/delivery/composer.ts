@@ -62,8 +62,8 @@ export class Composer {
     const path = join(this.outgoingFolder, randomUUID());
     // Keys are ASCII, and Latin-1 carries every other byte through unchanged.
     const masked = kind === "file" ? Buffer.from(this.mask(bytes.toString("latin1")), "latin1") : bytes;
-    mkdirSync(this.outgoingFolder, { recursive: true });
-    writeFileSync(path, masked, { flush: true });
+    mkdirSync(this.outgoingFolder, { recursive: true, mode: 0o700 });
+    writeFileSync(path, masked, { flush: true, mode: 0o600 });
     return { kind, path, name: this.mask(name) };
   }
 }

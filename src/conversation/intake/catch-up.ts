@@ -10,6 +10,7 @@ import type { Accepted } from "../../store/inbox.ts";
 import { ROWS_KEPT_MS, type Store } from "../../store/store.ts";
 import { Lanes } from "../lanes.ts";
 import { Budget } from "./budget.ts";
+import type { Door } from "./door.ts";
 
 /** A message may show up in listings a little after a later one does. */
 const OVERLAP_MS = 5 * SECOND;
@@ -22,7 +23,7 @@ const FAILURE_REMEMBERED_MS = 5 * MINUTE;
 export interface CatchUpOptions {
   store: Store;
   reader: Reader;
-  admit(messages: Incoming[]): void;
+  door: Door;
   limits: Settings["catchUp"];
   log: Log;
   signal: AbortSignal;
@@ -165,14 +166,14 @@ export class CatchUp {
   }
 
   #admit(messages: Posted[], { conversation, chatId, chatType, position }: Cursor): void {
-    const { store, admit } = this.options;
+    const { store, door } = this.options;
     store.db.transaction(() => {
       for (const { threadId, sentAt } of messages) {
         // A chat's listing shows only the roots of threads.
         if (threadId) store.cursors.watch({ chatId, threadId, chatType }, position, sentAt);
         store.cursors.advance(conversation, sentAt - OVERLAP_MS);
       }
-      admit(messages.map((message) => ({ ...message, chatType })));
+      door.admit(messages.map((message) => ({ ...message, chatType })));
     });
     this.#sweeps.wake("all");
   }

@@ -110,7 +110,7 @@ async function read(one: Attachment, bytes: Buffer, { folder, excerptLength, sig
     const extracted = await extractText({ path, bytes }, signal);
     if (!extracted) return { note: `[${label}; it is not a kind of file whose text Roost extracts]` };
     const { text, gaps, caveat } = extracted;
-    await writeFile(`${path}.txt`, text);
+    await writeFile(`${path}.txt`, text, { mode: 0o600 });
     const source = [`${label}, and its text at ${path}.txt`, ...gaps.map(({ en }) => en), caveat ?? []]
       .flat()
       .join("; ");

@@ -83,6 +83,7 @@ export async function discussionBefore(
     return { found: unseen.reverse().map((message) => named(message, around)) };
   } catch (error) {
     const isRefused = error instanceof CallError && !isPassing(error) && error.kind !== "quota";
-    return { notice: notFetched(DISCUSSION, error), ...(isRefused && { isRefused }) };
+    // Most apps lack the scope for this, which is for `status` to say and not for every answer.
+    return isRefused ? { isRefused } : { notice: notFetched(DISCUSSION, error) };
   }
 }

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { type Person, ranksAs } from "../../core/access.ts";
-import type { Approval, Asker, Question } from "../../core/ask.ts";
+import type { Approval, Asker, Question, Ruling } from "../../core/ask.ts";
 import type { View } from "../../core/channel.ts";
 import { codeBlock } from "../../core/markdown.ts";
 import { conversationOf, type Destination, type Incoming, replyDestination } from "../../core/message.ts";
@@ -57,8 +57,8 @@ export class Requests {
 
   askerFor(origin: Origin): Asker {
     return {
-      approve: (approval, signal) => this.#approve(approval, origin, signal),
-      ask: (question, signal) => this.#open({ question }, origin.to, origin, signal),
+      approve: (approval, signal): Promise<Ruling> => this.#approve(approval, origin, signal),
+      ask: (question, signal): Promise<string | undefined> => this.#open({ question }, origin.to, origin, signal),
     };
   }
 
@@ -79,7 +79,7 @@ export class Requests {
     )?.code;
   }
 
-  async #approve(approval: Approval, origin: Origin, signal?: AbortSignal): ReturnType<Asker["approve"]> {
+  async #approve(approval: Approval, origin: Origin, signal?: AbortSignal): Promise<Ruling> {
     const { starter, session } = origin;
     const grant = approval.grant && JSON.stringify([session, starter.id, approval.grant.key]);
     if (grant && this.#grants.has(grant)) return "allowed";

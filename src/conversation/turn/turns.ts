@@ -19,7 +19,7 @@ export interface TurnsOptions {
   composer: Composer;
   courier: Courier;
   workshop: Workshop;
-  economy(): Economy;
+  meter: { economy: Economy };
   log: Log;
   signal: AbortSignal;
 }
@@ -29,11 +29,11 @@ export class Turns {
   constructor(private readonly options: TurnsOptions) {}
 
   begin(rows: Accepted[], starter: Person): Turn {
-    const { store, settings, workshop, economy } = this.options;
+    const { store, settings, workshop, meter } = this.options;
     const { message } = rows[0] as Accepted;
     const { reply: style, timeoutMinutes } = settings.in(message.chatId);
     return store.db.transaction(() => {
-      const reply = new Reply(message, { ...this.options, outbox: store.outbox, style, economy: economy() });
+      const reply = new Reply(message, { ...this.options, outbox: store.outbox, style, economy: meter.economy });
       const turn = new Turn(rows, starter, {
         ...this.options,
         reply,
@@ -47,8 +47,8 @@ export class Turns {
 
   /** A reaction, where no card shows that the message has been heard. */
   acknowledge({ message }: Accepted): void {
-    const { settings, channel, economy, log, signal } = this.options;
-    if (message.pressedOn || economy() === "minimal") return;
+    const { settings, channel, meter, log, signal } = this.options;
+    if (message.pressedOn || meter.economy === "minimal") return;
     channel
       .react(message.id, settings.in(message.chatId).reply.emoji, signal)
       .catch((error) => log.warn({ message: message.id, error: messageOf(error) }, "cannot react"));

@@ -1,4 +1,4 @@
-import type { Asker } from "../../core/ask.ts";
+import type { Asker, Ruling } from "../../core/ask.ts";
 import { MINUTE } from "../../core/time.ts";
 
 /** The longest delay that a timer takes. */
@@ -22,8 +22,8 @@ export class Watchdog {
 
   excusing(asker: Asker): Asker {
     return {
-      approve: (approval, signal) => this.#while(asker.approve(approval, signal)),
-      ask: (question, signal) => this.#while(asker.ask(question, signal)),
+      approve: (approval, signal): Promise<Ruling> => this.#while(asker.approve(approval, signal)),
+      ask: (question, signal): Promise<string | undefined> => this.#while(asker.ask(question, signal)),
     };
   }
 

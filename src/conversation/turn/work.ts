@@ -1,18 +1,17 @@
-import { join } from "node:path";
 import type { Folders } from "../../config/folders.ts";
 import type { LiveSettings } from "../../config/live-settings.ts";
 import type { Models } from "../../config/models.ts";
 import { ranksAs } from "../../core/access.ts";
 import type { Reader } from "../../core/channel.ts";
 import { type Incoming, replyDestination } from "../../core/message.ts";
-import type { Agent, Input, Placement } from "../../core/run.ts";
+import type { Input, Placement } from "../../core/run.ts";
 import type { Mask } from "../../core/secrets.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tool, ToolContext } from "../../tools/tool.ts";
 import { openToolbox } from "../../tools/toolbox.ts";
 import type { People } from "../people.ts";
-import type { Places } from "../places.ts";
+import type { Assignment, Places } from "../places.ts";
 import { type Prepared, prepare } from "../prepare/prepare.ts";
 import type { Requests } from "../requests/requests.ts";
 import type { Job } from "./turn.ts";
@@ -26,8 +25,6 @@ export interface WorkshopOptions {
   reader: Reader;
   tools: Tool[];
   folders: Folders;
-  /** The real path of the folder that holds each conversation's attachments. */
-  attachments: string;
   models: Models;
   mask: Mask;
 }
@@ -40,14 +37,15 @@ export class Workshop {
     const { store, places, tools, mask } = this.options;
     const { turnId, conversation, starter, messages, emit, signal } = job;
     const last = messages.at(-1) as Incoming;
-    const { agent, place } = places.of({ conversation, chatId: last.chatId }, starter, signal);
-    const { input, isEmpty, typed } = await this.#prepare(messages, job, agent, this.#readSince(last, conversation));
+    const assigned = places.of({ conversation, chatId: last.chatId }, starter, signal);
+    const { agent, place } = assigned;
+    const { input, isEmpty, typed } = await this.#prepare(messages, job, assigned, this.#readSince(last, conversation));
     if (isEmpty) return emit({ type: "end", outcome: "completed" });
 
     const context = this.#toolContext(job, place, last);
     const take = async (): Promise<Input | undefined> => {
       const steered = job.steered();
-      const more = steered.messages.length > 0 ? await this.#prepare(steered.messages, job, agent) : undefined;
+      const more = steered.messages.length > 0 ? await this.#prepare(steered.messages, job, assigned) : undefined;
       return more && steered.claim() ? more.input : undefined;
     };
     const { asker, willAct } = context;
@@ -59,13 +57,18 @@ export class Workshop {
     if (!signal.aborted) store.sessions.use(place.session, oneLine(typed || last.text || "…", 60), last.sentAt);
   }
 
-  async #prepare(messages: Incoming[], job: Job, agent: Agent, discussionSince?: number): Promise<Prepared> {
-    const { store, settings, people, reader, attachments, models } = this.options;
+  async #prepare(
+    messages: Incoming[],
+    job: Job,
+    { agent, place }: Assignment,
+    discussionSince?: number,
+  ): Promise<Prepared> {
+    const { store, settings, people, reader, models } = this.options;
     const { chatId } = messages[0] as Incoming;
     const isKnown = (id: string): boolean => store.inbox.has(id) || store.outbox.byMessage(id) !== undefined;
     const prepared = await prepare(messages, {
       reader,
-      folder: join(attachments, job.conversation),
+      folder: place.attachments,
       viewer: agent.seesPictures ? "agent" : models.vision,
       speech: models.speech,
       botId: people.identity.botId,
@@ -90,8 +93,8 @@ export class Workshop {
       : undefined;
   }
 
-  #toolContext(job: Job, { session, workspace, access }: Placement, message: Incoming): ToolContext {
-    const { store, settings, requests, folders, attachments, models } = this.options;
+  #toolContext(job: Job, { session, workspace, attachments, access }: Placement, message: Incoming): ToolContext {
+    const { store, settings, requests, folders, models } = this.options;
     const { turnId, conversation, starter, sender, signal } = job;
     const { allow } = settings.configured;
     // What the settings list is the owner's own; a member gets the workspace and the chat that they are in.
@@ -103,12 +106,14 @@ export class Workshop {
       .filter(({ senderId, isSecondHand }) => senderId === starter.id && !isSecondHand);
     return {
       starter,
+      session,
+      replyTo: replyDestination(message),
       chat: { id: message.chatId, type: message.chatType },
       workspace,
       files: {
         access,
         folders: [workspace, ...listed.folders],
-        attachments: join(attachments, conversation),
+        attachments,
         approved: [],
         secretStores: folders.secretStores,
       },

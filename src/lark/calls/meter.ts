@@ -37,7 +37,7 @@ export class Meter extends EventEmitter<{ saved: [CallCount] }> {
   }
 
   around(next: LarkCall): LarkCall {
-    return async (request, signal) => {
+    return async (request, signal): Promise<unknown> => {
       if (isFree(request)) return next(request, signal);
       this.#refuseIfExhausted();
       const data = await next(request, signal).catch((error) => {

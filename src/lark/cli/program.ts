@@ -21,6 +21,13 @@ export interface RunOptions {
   cwd?: string;
 }
 
+export interface SpawnOptions {
+  timeout: number;
+  cancelSignal?: AbortSignal;
+  cwd?: string;
+  maxBuffer?: number;
+}
+
 export interface Installation {
   version: string;
   appId?: string;
@@ -71,6 +78,12 @@ export class LarkCli {
       ? "timed out"
       : `ended with ${result.signal ?? result.code ?? `exit code ${result.exitCode}`}`;
     throw new CallError("transient", oneLine(`lark-cli ${ending} ${result.stderr ?? ""}`));
+  }
+
+  /** For the `lark` tool. It resolves however the process ends. */
+  spawn(args: string[], options: SpawnOptions): ResultPromise<{ reject: false }> {
+    const fixed = { env: this.#env, extendEnv: false, reject: false, stdin: "ignore" } as const;
+    return spawnOwned<{ reject: false }>(this.executable, this.#argv(args), { ...options, ...fixed });
   }
 
   stream(args: string[], cancelSignal: AbortSignal): Streaming {

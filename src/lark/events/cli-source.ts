@@ -31,6 +31,7 @@ export interface CliSourceOptions {
 export class CliSource extends EventEmitter<SourceEvents> implements EventSource {
   connection: Connection = { state: "starting" };
   lastEventAt: number | undefined;
+  hearsPresses = false;
   pressProblem: string | undefined;
   #isStopping = false;
   /** Ends the present children, or the wait for the next. Its reason, if it is text, asks for a new bus. */
@@ -103,29 +104,23 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
 
   #take(news: Report): void {
     const { log, reconnectMs } = this.options;
-    switch (news.type) {
-      case "event":
-        return this.#receive(news.value);
-      case "skipped":
-        return log.warn({ why: news.why }, "skipped an event line");
-      case "checked":
-        return void this.emit("spent", 1);
-      case "ready":
-        if (!news.isNewBus) return this.#become({ state: "listening" });
-        this.#timer = setTimeout(() => this.#become({ state: "listening" }), CONNECTED_LINE_WAIT_MS);
-        return;
-      case "connected":
-        // If it was only assumed to be listening, the gap has lasted until now.
-        return this.connection.state === "listening" ? void this.emit("dropped") : this.#become({ state: "listening" });
-      case "disconnected":
-        if (this.connection.state === "reconnecting") return;
-        this.#become({ state: "reconnecting", problem: "the connection to Feishu dropped" });
-        this.#timer = setTimeout(() => this.rebuild("lark-cli did not reconnect"), reconnectMs);
-        return;
-      case "dropped":
-        log.warn({ line: news.line }, "lark-cli dropped events");
-        this.emit("dropped");
-    }
+    const { state } = this.connection;
+    if (news.type === "event") this.#receive(news.value);
+    else if (news.type === "skipped") log.warn({ why: news.why }, "skipped an event line");
+    else if (news.type === "checked") this.emit("spent", 1);
+    else if (news.type === "dropped") {
+      log.warn({ line: news.line }, "lark-cli dropped events");
+      this.emit("dropped");
+    } else if (news.type === "disconnected") {
+      if (state === "reconnecting") return;
+      this.#become({ state: "reconnecting", problem: "the connection to Feishu dropped" });
+      this.#timer = setTimeout(() => this.rebuild("lark-cli did not reconnect"), reconnectMs);
+    } else if (news.type === "ready" && news.isNewBus) {
+      this.#timer = setTimeout(() => this.#become({ state: "listening" }), CONNECTED_LINE_WAIT_MS);
+    } else if (state === "listening") {
+      // It was only assumed to be listening, so the gap has lasted until now.
+      this.emit("dropped");
+    } else this.#become({ state: "listening" });
   }
 
   #receive(value: unknown): void {
@@ -149,7 +144,7 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
 
   async #hearPresses(signal: AbortSignal): Promise<void> {
     const report = (news: Report): void => {
-      if (news.type === "ready") this.pressProblem = undefined;
+      if (news.type === "ready") [this.hearsPresses, this.pressProblem] = [true, undefined];
       // lark-cli fetches the pressed card each time.
       if (news.type === "event") this.emit("spent", 1);
       const press = news.type === "event" && pressEvent.safeParse(news.value).data;
@@ -160,6 +155,7 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
       const startedAt = Date.now();
       this.emit("spent", 2);
       const { kind, problem } = await consume(this.options.cli, PRESS_EVENT, report, signal);
+      this.hearsPresses = false;
       if (Date.now() - startedAt > HEALTHY_MS) failures = 1;
       if (!signal.aborted && kind !== "passing" && problem !== this.pressProblem) {
         this.pressProblem = problem;

@@ -17,6 +17,7 @@ export interface SourceEvents {
 export interface EventSource extends EventEmitter<SourceEvents> {
   readonly connection: Connection;
   readonly lastEventAt: number | undefined;
+  readonly hearsPresses: boolean;
   /** Why button presses cannot be heard, if they cannot. */
   readonly pressProblem: string | undefined;
   start(): void;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { LarkCall } from "../../core/lark-call.ts";
+import { parseJson } from "../../core/text.ts";
 import type { Words } from "../../core/words.ts";
-import { parseJson } from "../../lark/cli/failure.ts";
 import type { RunLark } from "./setup.ts";
 
 const LINK_LIFETIME_MS = 600_000;

@@ -56,7 +56,7 @@ export class Desk {
       const name = relative(this.folder, file);
       let destination = this.#placeInWorkspace(join(workspace, name), mayReplace);
       if (!destination) {
-        await mkdir(files.attachments, { recursive: true });
+        await mkdir(files.attachments, { recursive: true, mode: 0o700 });
         spare ??= await mkdtemp(join(files.attachments, "lark-"));
         destination = join(spare, name);
       }

@@ -82,7 +82,7 @@ export async function confine(
     .filter((path) => !code.includes(path))
     .flatMap((path) => [path, join(path, "absent")]);
   const stores = files.secretStores.filter((store) => folders.some((folder) => isWithin(store, folder)));
-  await mkdir(files.attachments, { recursive: true });
+  await mkdir(files.attachments, { recursive: true, mode: 0o700 });
   const temp = await realpath(await mkdtemp(join(tmpdir(), "roost-shell-")));
   const removeTemp = (): Promise<void> => rm(temp, { recursive: true, force: true }).catch(() => undefined);
   const filesystem = {

@@ -1,0 +1,38 @@
+import { join } from "node:path";
+import type { LiveSettings } from "../config/live-settings.ts";
+import type { Courier } from "../conversation/delivery/courier.ts";
+import type { Identity } from "../core/admission.ts";
+import { configTools } from "../tools/config.ts";
+import { larkTool } from "../tools/lark/tool.ts";
+import { type BashTool, bashTool } from "../tools/shell/tool.ts";
+import type { Tool } from "../tools/tool.ts";
+import { TOOLS } from "../tools/toolbox.ts";
+import { webFetchTool } from "../tools/web.ts";
+import type { Setup } from "./setup.ts";
+
+export interface Toolkit {
+  tools: Tool[];
+  bash: BashTool;
+}
+
+export interface ToolkitOptions {
+  settings: LiveSettings;
+  identity: Identity;
+  courier: Courier;
+}
+
+/** Every tool, given what it needs beyond its turn. */
+export function buildToolkit(
+  { profile, cli, installation, env }: Setup,
+  { settings, identity, courier }: ToolkitOptions,
+): Toolkit {
+  const bash = bashTool({ env, report: ({ replyTo }, words): void => void courier.say(replyTo, words) });
+  const lark = larkTool({
+    run: cli.spawn.bind(cli),
+    version: installation.version,
+    cacheFolder: join(profile.folder, "cache"),
+    botOnly: settings.configured.lark.botOnly,
+    tellOwner: (words): void => void courier.say({ id: identity.ownerId ?? "" }, words),
+  });
+  return { bash, tools: [...TOOLS, bash, lark, webFetchTool, ...configTools(settings)] };
+}
