@@ -1,11 +1,12 @@
 // The built-in agent against a scripted provider, on real SQLite.
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { builtinAgent } from "../src/agents/builtin/agent.ts";
-import { foldRun } from "../src/core/run.ts";
+import { EMPTY_RUN, foldRun } from "../src/core/run.ts";
 import { ThinkTags } from "../src/models/think-tags.ts";
+import { sendJson, serveOnLoopback } from "../src/simulator/loopback.ts";
 import { messagePictures } from "../src/simulator/model/server.ts";
 import { openStore } from "../src/store/store.ts";
 import { CAT, put, scratch } from "./support/files.ts";
@@ -22,45 +23,50 @@ async function setUp(options = {}) {
     specs: [
       ["look", "read"],
       ["change", "write"],
-    ].map(([name, risk]) => ({ name, risk, description: name, schema: z.object({}) })),
+    ].map(([name, risk]) => ({ name, risk, description: name, schema: z.object({ path: z.string() }) })),
     run: async () => "result",
     call: async (name, args) => called.push([name, args]) && { ok: true, output: await tools.run(name, args) },
   };
+  const { db, history } = openStore(join(folder, "db"));
+  onTestFinished(() => db.close());
+  const endpoint = model.endpoint(options.endpoint);
+  const settings = { contextTokens: 64_000, maxSteps: 8, seesPictures: true, ...options, endpoint, history };
+  let agent = builtinAgent(settings);
+  const place = { session: "s", workspace: "/w", access: "workspace", signal: new AbortController().signal };
+  const added = [];
+  const steering = { take: async () => (added.length > 0 ? { text: added.shift(), pictures: [] } : undefined) };
   let turnId = 0;
-  /** Each turn opens the database anew, as after a restart. */
-  async function turn(prompt, more = {}) {
-    const { db, history } = openStore(join(folder, "db"));
-    const endpoint = model.endpoint(options.endpoint);
-    const agent = builtinAgent({
-      contextTokens: 64_000,
-      maxSteps: 8,
-      seesPictures: true,
-      ...options,
-      endpoint,
-      history,
-    });
+  /** Each turn has a new agent, as after a restart, unless `staysUp` is set. */
+  async function turn(text, { pictures = [], ...more } = {}) {
+    if (!options.staysUp) agent = builtinAgent(settings);
     const events = [];
-    const request = {
-      conversation: "c",
-      turnId: ++turnId,
-      prompt,
-      pictures: [],
-      workspace: "/w",
-      tools,
-      signal: new AbortController().signal,
-    };
-    await agent.run({ ...request, ...more }, (event) => events.push(event));
-    db.close();
+    const request = { ...place, turnId: ++turnId, input: { text, pictures }, steering, tools, ...more };
+    await agent.run(request, (event) => events.push(event));
     expect(events.findIndex(({ type }) => type === "end")).toBe(events.length - 1);
-    return events.reduce(foldRun, { text: "", notices: [] });
+    const view = events.reduce(foldRun, EMPTY_RUN);
+    for (const words of [...view.notices, view.end.reason].filter(Boolean)) {
+      if (words.en !== "killed") expect(words.zh).toMatch(/\p{Script=Han}/u);
+    }
+    return { ...view, notices: view.notices.map(({ en }) => en), reason: view.end.reason?.en };
   }
-  return { folder, model, tools, called, turn };
+  return { folder, model, tools, called, added, history, agent, place, turn };
 }
 
+/** For replies that no well-behaved provider sends. */
+async function setUpRaw(handler, endpoint = {}) {
+  const { url, close } = await serveOnLoopback(handler);
+  onTestFinished(close);
+  return setUp({ endpoint: { baseUrl: url, ...endpoint } });
+}
+
+const saying = (text) => expect.stringContaining(text);
+const said = ({ messages }) => messages.slice(1).map(({ role, content }) => `${role}: ${content}`);
+const hasPictures = (request) => request.messages.flatMap(messagePictures).length > 0;
+const chunk = (content) => `data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`;
+
 describe("the loop", () => {
-  test("sends only what is configured, to the base URL as given", async () => {
+  test("sends only what is configured", async () => {
     const { model, turn } = await setUp({ endpoint: { params: { top_p: 0.9 } } });
-    model.url = model.url.replace("/v1", "/v4");
     expect(await turn("hi")).toMatchObject({ text: "echo: hi", end: { outcome: "completed" } });
     expect(Object.keys(model.requests[0]).sort()).toEqual(["messages", "model", "stream", "tools", "top_p"]);
   });
@@ -86,10 +92,63 @@ describe("the loop", () => {
     expect(log).toEqual(["+0", "+1", "-0", "-1", "+2", "-2", "+3", "-3"]);
   });
 
+  test("a step shows its main argument and its output", async () => {
+    const { model, turn } = await setUp();
+    model.chat = steps(call("look", { note: "x", path: "a.txt" }), "done");
+    expect((await turn("go")).steps).toMatchObject([
+      { name: "look", subject: "a.txt", status: "done", output: "result" },
+    ]);
+  });
+
+  test("usage is the provider's if it gives any, and else a marked estimate that prices pictures alike", async () => {
+    const { folder, model, turn } = await setUp();
+    const usage = { prompt_tokens: 100, completion_tokens: 7 };
+    model.chat = steps({ ...call("look", {}), usage }, { text: "done", usage });
+    expect((await turn("go", { model: "other" })).usage).toEqual({
+      model: "other",
+      inputTokens: 200,
+      outputTokens: 14,
+    });
+    expect(model.requests[0].model).toBe("other");
+    model.chat = () => "九个字节";
+    const estimate = (await turn("go", { pictures: [put(join(folder, "a.png"), Buffer.alloc(1e5))] })).usage;
+    expect(estimate).toMatchObject({ model: "chat", outputTokens: 4, isEstimate: true });
+    expect(Math.round(estimate.inputTokens / 1000)).toBe(2);
+  });
+
+  test("messages added during a step or an answer join the turn", async () => {
+    const { model, added, history, turn } = await setUp();
+    const script = [[call("look", {}), "in French"], ["Un.", "and two"], ["Deux."]];
+    model.chat = () => {
+      const [reply, ...more] = script.shift();
+      added.push(...more);
+      return reply;
+    };
+    expect((await turn("count")).text).toBe("Un.\n\nDeux.");
+    expect(said(model.requests[2]).slice(2)).toEqual([
+      "tool: result",
+      "user: in French",
+      "assistant: Un.",
+      "user: and two",
+    ]);
+    expect(history.load("s").turns).toHaveLength(1);
+  });
+
+  test("an added message is left waiting if no step remains, and is not sent again if it was refused", async () => {
+    const last = await setUp({ maxSteps: 1 });
+    last.added.push("more");
+    expect([(await last.turn("hi")).notices, last.added]).toEqual([[], ["more"]]);
+    const { model, added, turn } = await setUp();
+    model.chat = (request) => (JSON.stringify(request).includes("taboo") ? REFUSED : "fine");
+    added.push("taboo");
+    expect((await turn("hi")).end.outcome).toBe("failed");
+    expect(await turn("next")).toMatchObject({ text: "fine", notices: [] });
+  });
+
   test("stops at the step limit and can go on", async () => {
     const { model, called, turn } = await setUp({ maxSteps: 3 });
     model.chat = (request) => (question(request) === "loop" ? call("look", {}) : "going on");
-    expect((await turn("loop")).notices).toEqual([{ about: "step-limit", steps: 3 }]);
+    expect((await turn("loop")).notices).toEqual([saying("after 3 steps")]);
     expect(called).toHaveLength(3);
     expect(await turn("continue")).toMatchObject({ text: "going on", notices: [] });
   });
@@ -111,6 +170,48 @@ describe("history", () => {
     expect(model.requests.at(-1).messages[0].content).toContain("notes locker 42");
   });
 
+  test("a turn that starts again is kept once, and only in its own session", async () => {
+    const { model, tools, turn } = await setUp();
+    const stop = new AbortController();
+    tools.run = async () => stop.abort() ?? "result";
+    model.chat = (request) => (question(request) === "one" ? call("look", {}) : "fine");
+    expect((await turn("one", { turnId: 50, signal: stop.signal })).end.outcome).toBe("stopped");
+    await turn("one and two", { turnId: 50 });
+    await turn("elsewhere", { session: "other" });
+    await turn("next");
+    expect(model.requests.slice(1).map(said)).toEqual([
+      ["user: one and two"],
+      ["user: elsewhere"],
+      ["user: one and two", "assistant: fine", "user: next"],
+    ]);
+  });
+
+  test("compacting on request covers the whole session, or changes nothing", async () => {
+    const { model, history, agent, place, turn } = await setUp();
+    expect(await agent.compact(place)).toBe(false);
+    await turn("locker 42");
+    await turn("desk 7");
+    model.chat = () => ({ status: 429, message: "slow down" });
+    await expect(agent.compact(place)).rejects.toThrow("slow down");
+    model.chat = (request) =>
+      question(request)
+        .match(/(?<=User: ).*/g)
+        .join();
+    expect(await agent.compact(place)).toBe(true);
+    expect(history.load("s")).toEqual({ summary: "locker 42,desk 7", turns: [] });
+  });
+
+  test.each([
+    [429, { summary: "", turns: { length: 3 } }],
+    [403, { summary: saying("User: first"), turns: { length: 1 } }],
+  ])("a summary that fails with %i gives way to an excerpt only if it was refused", async (status, expected) => {
+    const { model, history, turn } = await setUp({ contextTokens: 4000 });
+    model.chat = (request) => (question(request).includes("User: ") ? { status, message: "no" } : "x".repeat(2500));
+    for (const text of ["first", "second", "third"]) expect((await turn(text)).end.outcome).toBe("completed");
+    const { summary, turns } = history.load("s");
+    expect({ summary, turns: { length: turns.length } }).toEqual(expected);
+  });
+
   test("a call that never got its result is repaired", async () => {
     const { model, tools, turn } = await setUp();
     model.chat = (request) => (question(request) === "first" ? call("change", {}) : "fine");
@@ -128,14 +229,14 @@ describe("history", () => {
     expect(model.requests.at(-1).messages[0].content).toContain("the notes");
   });
 
-  test.each([400, 500])(
+  test.each([400, 403, 451, 500])(
     "history that the provider keeps refusing with %i is set aside, and the user told",
     async (status) => {
       const { model, turn } = await setUp();
       model.chat = () => "taboo";
       await turn("first");
       model.chat = (request) => (JSON.stringify(request).includes("taboo") ? { status, message: "no" } : "fine");
-      expect(await turn("second")).toMatchObject({ text: "fine", notices: [{ about: "history-set-aside" }] });
+      expect(await turn("second")).toMatchObject({ text: "fine", notices: [saying("set it aside")] });
       expect(await turn("third")).toMatchObject({ text: "fine", notices: [] });
     },
   );
@@ -251,6 +352,13 @@ describe("provider quirks", () => {
     ["plan, with no opener</think>Hello", "Hello"],
     ["Hel<think>a `b</think>lo", "Hello"],
     ["<think>never closed", ""],
+    ["They typed a ` char. Plan.</think>Hello", "Hello"],
+    ["A ` char.</think>Use `ls`.\nThen `cd`.", "Use `ls`.\nThen `cd`."],
+    ["A ` char.\nPlan.\n</think>\n\n` is a backtick", "` is a backtick"],
+    ["Draft:\n```js\nlet a\n</think>\n\nHello", "Hello"],
+    ["Use `</think>`, not `", "Use `</think>`, not `"],
+    ["Use `split('</think>')`.\nOne ` more", "Use `split('</think>')`.\nOne ` more"],
+    ["<think>plan</think>Split on </think> here", "Split on </think> here"],
     ["Use `</think>` or\n```\n<think>\n```\n1 < 2 <thi", "Use `</think>` or\n```\n<think>\n```\n1 < 2 <thi"],
     ["The tag <think> opens it.", "The tag <think> opens it."],
   ])("%j shows as %j however it is chunked", (content, expected) => {
@@ -260,18 +368,26 @@ describe("provider quirks", () => {
       const bounds = [0, ...cuts.sort((a, b) => a - b), content.length];
       for (let n = 1; n < bounds.length; n++) tags.push(content.slice(bounds[n - 1], bounds[n]));
       tags.finish();
-      expect([tags.text, events.reduce(foldRun, { text: "", notices: [] }).text]).toEqual([expected, expected]);
+      expect([tags.text, events.reduce(foldRun, EMPTY_RUN).text]).toEqual([expected, expected]);
     });
     fc.assert(property, { seed: 1 });
   });
 
-  test("a model that refuses pictures answers without them, and is not sent them again", async () => {
+  test("beside a reasoning field, tags in the answer are text", async () => {
+    const { model, turn } = await setUp();
+    const text = "Split on </think>, and drop <think>this</think>.";
+    model.chat = () => ({ reasoning: "plan", text });
+    expect((await turn("hi")).text).toBe(text);
+  });
+
+  test.each([400, 404])("pictures refused with %i are left out, and not sent again", async (status) => {
     const { folder, model, turn } = await setUp();
-    model.chat = (request) => (request.messages.flatMap(messagePictures).length > 0 ? REFUSED : "fine");
+    model.chat = (request) => (hasPictures(request) ? { status, message: "no image input" } : "fine");
     const pictures = [put(join(folder, "cat.png"), CAT)];
-    expect(await turn("look", { pictures })).toMatchObject({ text: "fine", notices: [{ about: "pictures-refused" }] });
+    expect(await turn("look", { pictures })).toMatchObject({ text: "fine", notices: [saying("refused the pictures")] });
+    model.requests.length = 0;
     expect(await turn("plain")).toMatchObject({ text: "fine", notices: [] });
-    expect(model.requests).toHaveLength(3);
+    expect(model.requests).toHaveLength(1);
   });
 
   test("a model that sees keeps the latest pictures for follow-up questions", async () => {
@@ -286,7 +402,49 @@ describe("provider quirks", () => {
     const { model, turn } = await setUp();
     model.chat = (request) => (request.tools ? REFUSED : `${request.messages.length}`);
     await turn("first");
-    expect(await turn("second")).toMatchObject({ text: "4", notices: [{ about: "tools-refused" }] });
+    expect(await turn("second")).toMatchObject({ text: "4", notices: [saying("refused my tools")] });
+  });
+
+  test("remedies combine, and give up only what they must", async () => {
+    const { folder, model, turn } = await setUp();
+    await turn("keep this");
+    model.chat = (request) => (request.tools || hasPictures(request) ? REFUSED : "fine");
+    expect(await turn("look", { pictures: [put(join(folder, "cat.png"), CAT)] })).toMatchObject({
+      text: "fine",
+      notices: [saying("refused the pictures"), saying("refused my tools")],
+    });
+    expect(said(model.requests.findLast(({ tools }) => !tools))[0]).toBe("user: keep this");
+  });
+
+  test("a model without tools and with a small window is summarised for", async () => {
+    const { model, history, turn } = await setUp();
+    const answer = (request) => (question(request).startsWith("chat") ? "x".repeat(3000) : "the notes");
+    model.chat = (request) =>
+      request.tools || (request.messages.length > 1 && size(request) > 9000) ? REFUSED : answer(request);
+    for (let n = 0; n < 5; n++) expect((await turn(`chat ${n}`)).notices).toEqual([saying("refused my tools")]);
+    expect(history.load("s").summary).toBe("the notes");
+  });
+
+  test.each([
+    ["tools", (request) => request.tools],
+    ["reasoning", (request) => JSON.stringify(request).includes("reasoning_content")],
+  ])("that a model refuses %s is learnt once, and for that model alone", async (_, isRefused) => {
+    const { model, turn } = await setUp({ staysUp: true });
+    model.chat = (request) =>
+      request.model === "chat" && isRefused(request) ? REFUSED : { reasoning: "r", text: "ok" };
+    await turn("first");
+    await turn("second");
+    model.requests.length = 0;
+    expect((await turn("third")).text).toBe("ok");
+    await turn("fourth", { model: "other" });
+    expect(model.requests.map((request) => Boolean(isRefused(request)))).toEqual([false, true]);
+  });
+
+  test("tools that were left out only to make room come back", async () => {
+    const { model, turn } = await setUp({ staysUp: true });
+    model.chat = (request) => (request.tools && question(request) === "huge" ? REFUSED : "fine");
+    expect((await turn("huge")).notices).toEqual([saying("refused my tools")]);
+    expect((await turn("small")).notices).toEqual([]);
   });
 
   test.each([
@@ -303,18 +461,93 @@ describe("provider quirks", () => {
     [{ deltas: [{ content: "Hal" }], ending: "silence" }, /sent nothing for 1 s/],
     ["", /empty answer/],
     [{ deltas: [{ content: 5 }] }, /not a Chat Completions stream/],
-    [{ status: 404, message: "unknown model" }, /has no model "chat"/],
+    [{ status: 404, message: "unknown model" }, /404 unknown model .*a model "chat"/],
+    [{ deltas: [{ reasoning_content: "hm" }], ending: "length" }, /output limit before any answer/],
+    [{ deltas: [], ending: "content_filter" }, /content_filter/],
   ])("%j fails the turn with its reason, and the next one works", async (bad, reason) => {
     const { model, turn } = await setUp({ endpoint: { silenceMs: bad.ending ? 1000 : 30_000 } });
     model.chat = () => bad;
-    expect((await turn("hi")).end).toMatchObject({ outcome: "failed", reason: expect.stringMatching(reason) });
+    expect((await turn("hi")).reason).toMatch(reason);
     model.chat = () => "fine";
     expect(await turn("again")).toMatchObject({ text: "fine", notices: [] });
   });
 
-  test("an answer that hit the output limit says so", async () => {
+  test.each([
+    ["length", [saying("cut short: the model reached its output limit")]],
+    ["content_filter", [saying("content_filter")]],
+    ["insufficient_system_resource", [saying("insufficient_system_resource")]],
+    ["eos", []],
+  ])("an answer that ends with %s says whether it is whole", async (ending, notices) => {
     const { model, turn } = await setUp();
-    model.chat = () => ({ deltas: [{ content: "Once upon" }], ending: "length" });
-    expect(await turn("story")).toMatchObject({ text: "Once upon", notices: [{ about: "cut-short" }] });
+    model.chat = () => ({ deltas: [{ content: "Once upon" }], ending });
+    expect(await turn("story")).toMatchObject({ text: "Once upon", notices });
+  });
+
+  test("a promise to look is not an answer, but a change made is", async () => {
+    const { model, turn } = await setUp();
+    model.chat = steps({ text: "Let me check.", calls: [["look", {}]] }, "");
+    expect((await turn("go")).reason).toMatch(/empty answer/);
+    model.chat = steps(call("change", {}), "");
+    expect((await turn("go")).end.outcome).toBe("completed");
+  });
+
+  test.each(['{"n": "abc', ""])("a call cut off at %j is not run, and the model is told why", async (args) => {
+    const { model, called, turn } = await setUp();
+    model.chat = () => ({ deltas: [{ tool_calls: [fragment(0, "a", "change", args)] }], ending: "length" });
+    expect((await turn("go")).reason).toMatch(/output limit/);
+    expect(said(model.requests[1]).at(-1)).toMatch(/cut off.*output limit/);
+    expect([called, model.requests.length]).toEqual([[], 3]);
+  });
+});
+
+describe("the wire", () => {
+  test("a stream is whole only if the provider says so", async () => {
+    const bodies = [chunk("You owe 12"), `${chunk("You owe 1200")}data: [DONE]\n\n`];
+    const { turn } = await setUpRaw((_, response) => void response.end(bodies.shift() ?? chunk("You owe 12")));
+    expect((await turn("hi")).text).toBe("You owe 1200");
+    expect(await turn("hi")).toMatchObject({ text: "", reason: saying("broke off") });
+  });
+
+  test.each([
+    [400, '{"code":20012,"message":"Model does not exist.","data":null}', "400 Model does not exist."],
+    [422, '{"detail":"no such field"}', "no such field"],
+    [403, "blocked in your region", "403 blocked in your region"],
+    [200, "<html>Sign in to the gateway</html>", "Sign in to the gateway"],
+    [200, '{"error":{"message":"balance is zero"}}', "balance is zero"],
+  ])("a %i with %s is quoted in both languages", async (status, body, expected) => {
+    const { turn } = await setUpRaw((_, response) => void response.writeHead(status).end(body));
+    expect((await turn("hi")).end.reason).toEqual({ en: saying(expected), zh: saying(expected) });
+  });
+
+  test.each([
+    ["no answer", () => undefined, "timed out", 1000],
+    ["a gateway time-out", (response) => response.writeHead(504).end(), "504"],
+    ["a pause of an hour", (response) => response.writeHead(429, { "retry-after": 3600 }).end(), "429"],
+  ])("%s is not asked for again", async (_, respond, expected, silenceMs = 30_000) => {
+    let requests = 0;
+    const { turn } = await setUpRaw((_, response) => void respond(response, requests++), { silenceMs });
+    expect((await turn("hi")).reason).toContain(expected);
+    expect(requests).toBeLessThanOrEqual(1);
+  });
+
+  test("nothing that the shell holds for OpenAI is sent", async () => {
+    onTestFinished(() => vi.unstubAllEnvs());
+    for (const name of ["ORG_ID", "PROJECT_ID", "ADMIN_KEY", "CUSTOM_HEADERS"])
+      vi.stubEnv(`OPENAI_${name}`, "x-a: private");
+    const headers = [];
+    const { turn } = await setUpRaw((request, response) => {
+      headers.push(request.headers);
+      response.end(`${chunk("ok")}data: [DONE]\n\n`);
+    });
+    await turn("hi");
+    expect(headers).toMatchObject([{ authorization: "Bearer k" }]);
+    expect(JSON.stringify(headers)).not.toContain("private");
+  });
+
+  test("the models on offer are the endpoint's, or else the configured one", async () => {
+    const listing = await setUpRaw((_, response) => sendJson(response, 200, { data: [{ id: "big" }, { id: "chat" }] }));
+    expect(await listing.agent.models(listing.place)).toEqual(["chat", "big"]);
+    const { agent, place } = await setUp();
+    expect(await agent.models(place)).toEqual(["chat"]);
   });
 });

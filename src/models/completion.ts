@@ -1,38 +1,20 @@
 import type { ChatCompletionMessageParam, ChatCompletionTool } from "openai/resources/chat/completions";
-import { z } from "zod";
 import type { ModelEndpoint } from "../config/models.ts";
-import { messageOf } from "../core/errors.ts";
 import type { RunEvent } from "../core/run.ts";
 import { oneLine } from "../core/text.ts";
 import type { AssistantEntry } from "../core/transcript.ts";
-import { openClient } from "./client.ts";
+import type { Words } from "../core/words.ts";
+import { BrokenStream, chunksOf } from "./chunks.ts";
 import { explainFailure, ModelError } from "./failure.ts";
 import { type TextEvent, ThinkTags } from "./think-tags.ts";
-import { assembleCalls, toolCallDelta } from "./tool-calls.ts";
-import { estimateUsage, reportedUsage } from "./usage.ts";
+import { assembleCalls, type CallDelta } from "./tool-calls.ts";
+import { type Counts, estimateUsage } from "./usage.ts";
 
 const STREAM_ATTEMPTS = 3;
 /** Ends a model that loops for ever, which silence alone would not. */
 const MAX_REPLY_LENGTH = 4_000_000;
-
-const chunkSchema = z.object({
-  usage: reportedUsage,
-  choices: z
-    .array(
-      z.object({
-        finish_reason: z.string().nullish(),
-        delta: z
-          .object({
-            content: z.string().nullish(),
-            reasoning_content: z.string().nullish(),
-            reasoning: z.string().nullish(),
-            tool_calls: z.array(toolCallDelta).nullish(),
-          })
-          .nullish(),
-      }),
-    )
-    .nullish(),
-});
+const NORMAL_END = /^(stop|stop_sequence|end|end_turn|eos|eos_token|normal|null|tool_calls?|tool_use|function_call)$/i;
+const OUTPUT_LIMIT: Words = { en: "the model reached its output limit", zh: "模型达到了输出上限" };
 
 export interface Prompt {
   messages: ChatCompletionMessageParam[];
@@ -40,13 +22,11 @@ export interface Prompt {
 }
 
 export interface Completion extends AssistantEntry {
-  isCutShort: boolean;
+  /** Why the reply stops before the model had finished. */
+  cutBy?: Words;
 }
 
 export type ModelEvent = TextEvent | Extract<RunEvent, { type: "usage" }>;
-
-/** The client retries until a response begins; a stream that breaks after that is retried here. */
-class BrokenStream extends Error {}
 
 /** One streamed model call. It sends only what the settings name, since providers refuse each other's defaults. */
 export async function complete(
@@ -64,8 +44,8 @@ export async function complete(
       if (!(error instanceof BrokenStream)) throw explainFailure(error, endpoint);
       emit({ type: "retract", length: answer.text.length });
       if (attempt < STREAM_ATTEMPTS) continue;
-      const why = oneLine(error.message);
-      throw new ModelError({ en: `the model's reply broke off: ${why}`, zh: `模型的回复中断了：${why}` }, "unclear");
+      const { en, zh } = error.words;
+      throw new ModelError({ en: `the model's reply broke off: ${en}`, zh: `模型的回复中断了：${zh}` }, "unclear");
     }
   }
 }
@@ -77,47 +57,37 @@ async function stream(
   answer: ThinkTags,
   emit: (event: ModelEvent) => void,
 ): Promise<Completion> {
-  const client = await openClient(endpoint);
-  const body = { ...endpoint.params, ...prompt, model: endpoint.name, stream: true } as const;
-  const chunks = await client.chat.completions.create(body, { signal });
-  let wentSilent = false;
-  const watchdog = setTimeout(() => {
-    wentSilent = true;
-    chunks.controller.abort();
-  }, endpoint.silenceMs);
-
-  const callDeltas: z.infer<typeof toolCallDelta>[] = [];
+  const callDeltas: CallDelta[] = [];
   let reasoning: string | undefined;
-  let isCutShort = false;
-  let usage: z.infer<typeof reportedUsage>;
+  let cutBy: Words | undefined;
+  let usage: Counts | undefined;
   let output = "";
-  try {
-    for await (const chunk of chunks) {
-      watchdog.refresh();
-      const parsed = chunkSchema.parse(chunk);
-      const choice = parsed.choices?.[0];
-      usage = parsed.usage ?? usage;
-      const { content, reasoning_content, reasoning: shownOnly, tool_calls } = choice?.delta ?? {};
-      const thought = reasoning_content || shownOnly;
-      if (typeof reasoning_content === "string") reasoning = (reasoning ?? "") + reasoning_content;
-      if (thought) emit({ type: "reasoning", delta: thought });
-      if (content) answer.push(content);
-      callDeltas.push(...(tool_calls ?? []));
-      output += (content ?? "") + (thought ?? "") + (tool_calls?.[0]?.function?.arguments ?? "");
-      isCutShort = isCutShort || choice?.finish_reason === "length" || output.length > MAX_REPLY_LENGTH;
-      if (output.length > MAX_REPLY_LENGTH) break;
-    }
-  } catch (cause) {
-    throw new BrokenStream(cause instanceof z.ZodError ? "not a Chat Completions stream" : messageOf(cause), { cause });
-  } finally {
-    clearTimeout(watchdog);
+  for await (const chunk of chunksOf(endpoint, prompt, signal)) {
+    const { delta, finish_reason } = chunk.choices?.[0] ?? {};
+    const { content, reasoning_content, reasoning: shownOnly, tool_calls } = delta ?? {};
+    const thought = reasoning_content || shownOnly;
+    if (typeof reasoning_content === "string") reasoning = (reasoning ?? "") + reasoning_content;
+    if (thought) answer.pushReasoning(thought);
+    if (content) answer.push(content);
+    callDeltas.push(...(tool_calls ?? []));
+    usage = chunk.usage ?? usage;
+    output += [content, thought, ...(tool_calls ?? []).map((call) => call.function?.arguments)].join("");
+    cutBy ??= output.length > MAX_REPLY_LENGTH ? OUTPUT_LIMIT : abnormalEnd(finish_reason);
+    if (output.length > MAX_REPLY_LENGTH) break;
   }
-  // The client ends an aborted stream as if it were complete.
-  signal.throwIfAborted();
-  const seconds = endpoint.silenceMs / 1000;
-  if (wentSilent)
-    throw new ModelError({ en: `the model sent nothing for ${seconds} s`, zh: `模型 ${seconds} 秒没有响应` });
   emit({ type: "usage", model: endpoint.name, ...(usage ?? estimateUsage(prompt, output)) });
   answer.finish();
-  return { role: "assistant", text: answer.text, reasoning, calls: assembleCalls(callDeltas), isCutShort };
+  const calls = assembleCalls(callDeltas);
+  if (cutBy && !answer.text && calls.length === 0) {
+    const words = { en: `${cutBy.en} before any answer`, zh: `${cutBy.zh}，没有给出回答` };
+    throw new ModelError(words, cutBy === OUTPUT_LIMIT ? "provider" : "unclear");
+  }
+  return { role: "assistant", text: answer.text, reasoning, calls, cutBy };
+}
+
+function abnormalEnd(reason: string | null | undefined): Words | undefined {
+  if (!reason || NORMAL_END.test(reason)) return undefined;
+  if (/length|max_tokens/i.test(reason)) return OUTPUT_LIMIT;
+  const name = oneLine(reason, 60);
+  return { en: `the provider stopped the model (${name})`, zh: `服务商中止了模型的输出（${name}）` };
 }

@@ -3,10 +3,11 @@ import { codeOf, messageOf } from "../core/errors.ts";
 import { oneLine } from "../core/text.ts";
 import { Trouble, type Words } from "../core/words.ts";
 
-/** `request`: a different one might pass. `unclear`: that, or an outage, since some servers answer 500 to both. */
+/** `request`: it was refused. `unclear`: that, or an outage, since providers answer both with the same statuses. */
 export type Blame = "request" | "unclear" | "provider";
 
-const BLAME: Record<number, Blame> = { 400: "request", 413: "request", 422: "request", 500: "unclear" };
+/** The key, the balance and the rate limit: no other request would fare better. */
+const ABOUT_THE_ACCOUNT = [401, 402, 429];
 
 export class ModelError extends Trouble {
   constructor(
@@ -23,6 +24,7 @@ export function explainFailure(error: unknown, { name, baseUrl }: ModelEndpoint)
   const status =
     error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : undefined;
   const detail = oneLine(messageOf(error));
+  const blame = status && status <= 500 && !ABOUT_THE_ACCOUNT.includes(status) ? "unclear" : "provider";
   const { host } = new URL(baseUrl);
   if (status === 401)
     return new ModelError({
@@ -30,13 +32,21 @@ export function explainFailure(error: unknown, { name, baseUrl }: ModelEndpoint)
       zh: `${host} 拒绝了 API 密钥（${detail}）`,
     });
   if (status === 404)
-    return new ModelError({
-      en: `${baseUrl} has no model "${name}", or is not the right base URL (${detail})`,
-      zh: `${baseUrl} 没有模型“${name}”，或者接口地址不对（${detail}）`,
-    });
-  if (status) return new ModelError({ en: `the model answered ${detail}`, zh: `模型返回了 ${detail}` }, BLAME[status]);
+    return new ModelError(
+      {
+        en: `the model answered ${detail} (is ${baseUrl} the right base URL, with a model "${name}"?)`,
+        zh: `模型返回了 ${detail}（请确认接口地址 ${baseUrl} 和模型名“${name}”）`,
+      },
+      blame,
+    );
+  if (status) return new ModelError({ en: `the model answered ${detail}`, zh: `模型返回了 ${detail}` }, blame);
   const cause = `${detail} ${systemCode(error) ?? ""}`.trim();
   return new ModelError({ en: `the call to ${host} failed: ${cause}`, zh: `调用 ${host} 失败：${cause}` });
+}
+
+export function silence({ silenceMs }: ModelEndpoint): ModelError {
+  const seconds = silenceMs / 1000;
+  return new ModelError({ en: `the model sent nothing for ${seconds} s`, zh: `模型 ${seconds} 秒没有响应` });
 }
 
 function systemCode(error: unknown): unknown {

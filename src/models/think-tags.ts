@@ -4,7 +4,8 @@ export type TextEvent = Extract<RunEvent, { type: "text" | "reasoning" | "retrac
 
 const OPEN = "<think>";
 const CLOSE = "</think>";
-const MARK = /(`+|<think>|<\/think>)/;
+const FENCE = "```";
+const MARK = /(`+|\n|<think>|<\/think>)/;
 
 /** Separates reasoning that a model writes into its content from the answer, whichever way the chunks fall. */
 export class ThinkTags {
@@ -12,9 +13,12 @@ export class ThinkTags {
   text = "";
   #held = "";
   #thought: string | undefined;
-  #sawTag = false;
+  #hasReasoned = false;
+  #hasReasoningField = false;
   /** The backticks that opened the code we are in. A tag in code is only being talked about. */
   #code: string | undefined;
+  /** Where a closing tag stands that is a real one after all, if the code around it never closes. */
+  #doubtfulClose: number | undefined;
 
   constructor(private readonly emit: (event: TextEvent) => void) {}
 
@@ -25,8 +29,15 @@ export class ThinkTags {
     this.#take(pending.slice(0, end));
   }
 
+  /** Reasoning that came in a field of its own. Tags inside such a model's answer are ordinary text. */
+  pushReasoning(delta: string): void {
+    this.#hasReasoningField = true;
+    this.emit({ type: "reasoning", delta });
+  }
+
   finish(): void {
     this.#take(this.#held);
+    this.#leaveCode();
     // In the middle of an answer, an opener that never closes was ordinary text.
     if (this.#thought !== undefined && this.text) this.#say(OPEN + this.#thought);
   }
@@ -43,19 +54,38 @@ export class ThinkTags {
   }
 
   #answer(piece: string): void {
-    if (piece.startsWith("`") && (this.#code ?? piece) === piece) this.#code = this.#code ? undefined : piece;
-    if (this.#code || (piece !== OPEN && piece !== CLOSE)) {
+    if (piece === "\n" && !this.#code?.startsWith(FENCE)) this.#leaveCode();
+    if (piece.startsWith("`") && (this.#code ?? piece) === piece) {
+      this.#code = this.#code ? undefined : piece;
+      if (this.text.endsWith(CLOSE)) this.#doubtfulClose = undefined;
+    }
+    const isTag = (piece === OPEN || piece === CLOSE) && !(this.#hasReasoningField && this.text);
+    const endsReasoning = isTag && piece === CLOSE && !(this.#hasReasoned && this.text);
+    if (this.#code) {
+      if (endsReasoning) this.#doubtfulClose ??= this.text.length;
       this.#say(piece);
-      return;
-    }
-    if (piece === OPEN) this.#thought = "";
-    else if (!this.#sawTag && this.text) {
-      // The server's template wrote the opener, so everything so far was reasoning.
-      this.emit({ type: "retract", length: this.text.length });
-      this.emit({ type: "reasoning", delta: this.text });
-      this.text = "";
-    }
-    this.#sawTag = true;
+    } else if (isTag && piece === OPEN) {
+      this.#thought = "";
+      this.#hasReasoned = true;
+    } else if (endsReasoning) this.#retractUpTo(this.text.length);
+    else this.#say(piece);
+  }
+
+  #leaveCode(): void {
+    const close = this.#code ? this.#doubtfulClose : undefined;
+    this.#code = this.#doubtfulClose = undefined;
+    if (close !== undefined) this.#retractUpTo(close);
+  }
+
+  /** The server's template wrote the opener, so everything before the closing tag was reasoning. */
+  #retractUpTo(close: number): void {
+    const { text } = this;
+    this.text = "";
+    this.#hasReasoned = true;
+    this.#doubtfulClose = undefined;
+    this.emit({ type: "retract", length: text.length });
+    this.emit({ type: "reasoning", delta: text.slice(0, close) });
+    this.#take(text.slice(close + CLOSE.length));
   }
 
   #say(piece: string): void {

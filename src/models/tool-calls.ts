@@ -12,11 +12,11 @@ export const toolCallDelta = z.object({
     })
     .nullish(),
 });
-type Delta = z.infer<typeof toolCallDelta>;
+export type CallDelta = z.infer<typeof toolCallDelta>;
 
 /** Joins streamed fragments into calls. Providers differ, so an empty field counts as absent. */
-export function assembleCalls(deltas: Delta[]): ToolCall[] {
-  const calls: (ToolCall & Pick<Delta, "index">)[] = [];
+export function assembleCalls(deltas: CallDelta[]): ToolCall[] {
+  const calls: (ToolCall & Pick<CallDelta, "index">)[] = [];
   for (const { index, id, function: fragment } of deltas) {
     const name = fragment?.name;
     let call = calls.findLast((known) => (typeof index === "number" ? known.index === index : !id || known.id === id));

@@ -3,7 +3,7 @@ import type { Usage } from "../core/run.ts";
 
 export const TOKENS_PER_PICTURE = 1500;
 
-type Counts = Omit<Usage, "model">;
+export type Counts = Omit<Usage, "model">;
 
 /** Figures in another shape are not worth failing an answer for. */
 export const reportedUsage = z

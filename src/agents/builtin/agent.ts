@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru";
 import type { ModelEndpoint } from "../../config/models.ts";
 import type { Agent, Placement } from "../../core/run.ts";
 import { wordsOf } from "../../core/words.ts";
@@ -5,17 +6,21 @@ import { listModels } from "../../models/client.ts";
 import { complete } from "../../models/completion.ts";
 import { summarise } from "./compaction.ts";
 import { budgetOf } from "./context.ts";
-import { type BuiltinOptions, Run } from "./run.ts";
+import { type BuiltinOptions, type Quirks, Run } from "./run.ts";
+
+/** A provider may put another model behind the same name. */
+const QUIRKS_KEPT_MS = 3_600_000;
 
 export function builtinAgent(options: BuiltinOptions): Agent {
   const { endpoint, history, contextTokens, seesPictures } = options;
   const endpointFor = ({ model }: Placement): ModelEndpoint => ({ ...endpoint, name: model ?? endpoint.name });
+  const quirks = new QuickLRU<string, Quirks>({ maxSize: 100, maxAge: QUIRKS_KEPT_MS });
   return {
     seesPictures,
 
     async run(request, emit): Promise<void> {
       try {
-        await new Run({ ...options, endpoint: endpointFor(request) }, request, emit).perform();
+        await new Run({ ...options, endpoint: endpointFor(request) }, quirks, request, emit).perform();
         emit({ type: "end", outcome: "completed" });
       } catch (error) {
         emit(

@@ -1,9 +1,11 @@
 import { clip } from "../../core/text.ts";
 import type { Entry, PastTurn, Transcript } from "../../core/transcript.ts";
-import type { Completion, Prompt } from "../../models/completion.ts";
+import type { Completion } from "../../models/completion.ts";
 import { ModelError } from "../../models/failure.ts";
 import { estimateTokens } from "../../models/usage.ts";
 import { tokensOf } from "./context.ts";
+import { EMPTY_ANSWER } from "./notices.ts";
+import { type Aside, replyOrRefusal } from "./refusal.ts";
 
 /** Shares of the budget. The other half is left for the turn's own tool results. */
 const COMPACT_ABOVE = 0.5;
@@ -25,17 +27,16 @@ export function turnsToSummarise(turns: PastTurn[], budget: number): PastTurn[] 
 }
 
 /** If the model refuses to summarise, an excerpt has to do. Any other failure may pass, and so rejects. */
-export async function summarise(
-  { summary, turns }: Transcript,
-  budget: number,
-  ask: (prompt: Prompt) => Promise<Completion>,
-): Promise<string> {
+export async function summarise({ summary, turns }: Transcript, budget: number, aside: Aside): Promise<string> {
   const record = [summary, ...turns.flatMap((turn) => turn.entries.map(asLine))].filter(Boolean).join("\n\n");
   const content = `${INSTRUCTION}\n\n${withinTokens(record, budget * (1 - 2 * SUMMARY))}`;
-  const reply = await ask({ messages: [{ role: "user", content }] }).catch((error) => {
-    if (!(error instanceof ModelError) || error.blame !== "request") throw error;
-  });
-  return withinTokens(reply?.text.trim() || record, budget * SUMMARY);
+  const ask = async (): Promise<Completion> => {
+    const reply = await aside({ messages: [{ role: "user", content }] });
+    if (!reply.text) throw new ModelError(EMPTY_ANSWER, "unclear");
+    return reply;
+  };
+  const outcome = await replyOrRefusal(ask, aside);
+  return withinTokens(outcome instanceof ModelError ? record : outcome.text.trim(), budget * SUMMARY);
 }
 
 function asLine(entry: Entry): string {

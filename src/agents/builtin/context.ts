@@ -34,6 +34,11 @@ export function entriesToSend({ summary, turns, current, budget }: Context): Ent
   return withResultsWithin(entries, budget - estimateTokens(summary) - pictures * TOKENS_PER_PICTURE);
 }
 
+export function sendsReasoning({ reasoning }: Context, entries: Entry[]): boolean {
+  if (reasoning !== "as-given") return reasoning === "always";
+  return entries.some((entry) => entry.role === "assistant" && entry.reasoning !== undefined);
+}
+
 export function withoutPictures(entries: Entry[]): Entry[] {
   return entries.map((entry) =>
     hasPictures(entry) ? { role: "user", text: `${entry.text}\n(The pictures are not shown.)`, pictures: [] } : entry,

@@ -15,12 +15,11 @@ export const HISTORY_SET_ASIDE: Words = {
   zh: "模型拒绝了之前的对话内容，我已将其搁置并重新开始。",
 };
 
-export const CUT_SHORT: Words = {
-  en: "The model reached its output limit, so this answer is cut short.",
-  zh: "模型达到了输出上限，回答不完整。",
-};
-
 export const EMPTY_ANSWER: Words = { en: "the model gave an empty answer", zh: "模型的回答是空的" };
+
+export function cutShort({ en, zh }: Words): Words {
+  return { en: `This answer is cut short: ${en}.`, zh: `回答不完整：${zh}。` };
+}
 
 export function stepLimit(steps: number): Words {
   return {

@@ -11,7 +11,7 @@ import type { AssistantEntry, Entry } from "../../core/transcript.ts";
 import { dataUrl } from "../../media/pictures.ts";
 import type { Prompt } from "../../models/completion.ts";
 import { parseArguments } from "../../models/tool-calls.ts";
-import { type Context, entriesToSend } from "./context.ts";
+import { type Context, entriesToSend, sendsReasoning } from "./context.ts";
 import { systemPrompt } from "./system-prompt.ts";
 
 /** Stands in where a provider demands reasoning that we never had. Some refuse an empty string. */
@@ -19,9 +19,8 @@ const NO_REASONING = " ";
 
 export async function toPrompt(context: Context, workspace: string): Promise<Prompt> {
   const entries = entriesToSend(context);
-  const thinks = entries.some((entry) => entry.role === "assistant" && entry.reasoning !== undefined);
-  const sendsReasoning = context.reasoning === "as-given" ? thinks : context.reasoning === "always";
-  const messages = await Promise.all(entries.map((entry) => toMessage(entry, sendsReasoning)));
+  const withReasoning = sendsReasoning(context, entries);
+  const messages = await Promise.all(entries.map((entry) => toMessage(entry, withReasoning)));
   return {
     messages: [{ role: "system", content: systemPrompt(workspace, context.summary) }, ...messages],
     ...(context.tools.length > 0 && { tools: context.tools.map(toFunction) }),
@@ -33,9 +32,9 @@ export function toFunction({ name, description, schema }: ToolSpec): ChatComplet
   return { type: "function", function: { name, description, parameters } };
 }
 
-async function toMessage(entry: Entry, sendsReasoning: boolean): Promise<ChatCompletionMessageParam> {
+async function toMessage(entry: Entry, withReasoning: boolean): Promise<ChatCompletionMessageParam> {
   if (entry.role === "tool") return { role: "tool", tool_call_id: entry.callId, content: entry.text };
-  if (entry.role === "assistant") return toAssistantMessage(entry, sendsReasoning);
+  if (entry.role === "assistant") return toAssistantMessage(entry, withReasoning);
   if (entry.pictures.length === 0) return { role: "user", content: entry.text };
   return {
     role: "user",
@@ -45,7 +44,7 @@ async function toMessage(entry: Entry, sendsReasoning: boolean): Promise<ChatCom
 
 function toAssistantMessage(
   { text, reasoning, calls }: AssistantEntry,
-  sendsReasoning: boolean,
+  withReasoning: boolean,
 ): ChatCompletionMessageParam {
   // A malformed call has been answered with an error; sent back as it came, it would be refused for ever.
   const toolCalls = calls.map(({ id, name, args }) => ({
@@ -57,7 +56,7 @@ function toAssistantMessage(
     role: "assistant",
     content: text,
     ...(toolCalls.length > 0 && { tool_calls: toolCalls }),
-    ...(sendsReasoning && { reasoning_content: reasoning || NO_REASONING }),
+    ...(withReasoning && { reasoning_content: reasoning || NO_REASONING }),
   };
 }
 

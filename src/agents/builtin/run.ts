@@ -1,14 +1,17 @@
 import type { ModelEndpoint } from "../../config/models.ts";
 import type { Input, RunEvent, RunRequest } from "../../core/run.ts";
 import type { Entry, History } from "../../core/transcript.ts";
-import { type Completion, complete, type Prompt } from "../../models/completion.ts";
+import { type Completion, complete } from "../../models/completion.ts";
 import { ModelError } from "../../models/failure.ts";
 import { summarise, turnsToSummarise } from "./compaction.ts";
 import { budgetOf, type Context, withoutPictures } from "./context.ts";
-import { CUT_SHORT, EMPTY_ANSWER, stepLimit } from "./notices.ts";
+import { cutShort, EMPTY_ANSWER, stepLimit, TOOLS_REFUSED } from "./notices.ts";
 import { toFunction, toPrompt } from "./prompt.ts";
-import { REMEDIES, type Remedy } from "./remedies.ts";
+import { type Aside, GREETING, outcomeOf, replyOrRefusal } from "./refusal.ts";
+import { alternatives } from "./remedies.ts";
 import { runCalls } from "./tool-runner.ts";
+
+const MAX_CUT_REPLIES = 3;
 
 export interface BuiltinOptions {
   endpoint: ModelEndpoint;
@@ -18,6 +21,12 @@ export interface BuiltinOptions {
   seesPictures: boolean;
 }
 
+/** What a model's refusals have taught, so that later turns do not pay for them again. */
+export interface Quirks {
+  reasoning: Context["reasoning"];
+  refusesTools: boolean;
+}
+
 /** One turn of the tool loop. */
 export class Run {
   #context: Context;
@@ -25,11 +34,13 @@ export class Run {
 
   constructor(
     private readonly options: BuiltinOptions,
+    private readonly quirks: Map<string, Quirks>,
     private readonly request: RunRequest,
     private readonly emit: (event: RunEvent) => void,
   ) {
     const { summary, turns } = options.history.load(request.session);
-    const tools = request.tools.specs;
+    const known = quirks.get(options.endpoint.name);
+    const tools = known?.refusesTools ? [] : request.tools.specs;
     this.#context = {
       summary,
       turns: turns
@@ -38,7 +49,7 @@ export class Run {
       current: [asEntry(request.input)],
       tools,
       budget: budgetOf(options.contextTokens, tools.map(toFunction)),
-      reasoning: "as-given",
+      reasoning: known?.reasoning ?? "as-given",
     };
   }
 
@@ -46,22 +57,26 @@ export class Run {
     try {
       await this.#compactIfDue();
       await this.#loop();
+      if (this.#context.tools.length < this.request.tools.specs.length)
+        this.emit({ type: "notice", notice: TOOLS_REFUSED });
     } catch (error) {
       // A turn that failed is remembered for "try again", but what the provider refused must not be sent again.
       if (!(error instanceof ModelError) || error.blame !== "request") this.#record([]);
-      else if (this.#context.current.length > 1) this.#withholdResults();
+      else if (this.#context.current.length > 1) this.#withholdAdditions();
       throw error;
     }
   }
 
   async #loop(): Promise<void> {
     const { maxSteps } = this.options;
+    let cutReplies = 0;
     for (let step = 1; step <= maxSteps; step++) {
-      const { isCutShort, ...reply } = await this.#nextReply(step === 1);
+      const { cutBy, ...reply } = await this.#nextReply();
       const isAnswer = reply.calls.length === 0;
       this.#record([isAnswer ? { ...reply, text: reply.text || "(Done.)" } : reply]);
-      if (!isAnswer) this.#record(await runCalls(reply.calls, this.request.tools, this.emit));
-      else if (isCutShort) this.emit({ type: "notice", notice: CUT_SHORT });
+      if (!isAnswer) this.#record(await runCalls({ ...reply, cutBy }, this.request.tools, this.emit));
+      else if (cutBy) this.emit({ type: "notice", notice: cutShort(cutBy) });
+      if (cutBy && !isAnswer && ++cutReplies === MAX_CUT_REPLIES) throw new ModelError(cutBy);
 
       this.request.signal.throwIfAborted();
       // With no step left to answer it, an added message is better off in a turn of its own.
@@ -73,74 +88,66 @@ export class Run {
   }
 
   /** After sending or writing something, saying nothing is an answer. Otherwise it is a fault, worth one more try. */
-  async #nextReply(isFirst: boolean): Promise<Completion> {
+  async #nextReply(): Promise<Completion> {
     for (let attempt = 0; attempt < 2; attempt++) {
       const reply = await this.#askWithRemedies();
-      if (reply.text || reply.calls.length > 0 || (!isFirst && this.#hasSomethingToShow())) return reply;
+      if (reply.text || reply.calls.length > 0 || this.#hasActed()) return reply;
     }
     throw new ModelError(EMPTY_ANSWER);
   }
 
-  #hasSomethingToShow(): boolean {
-    const called = this.#context.current.flatMap((entry) => (entry.role === "assistant" ? entry.calls : []));
-    const acted = this.request.tools.specs.some(
-      ({ name, risk }) => risk !== "read" && called.some((call) => call.name === name),
-    );
-    const failed = this.#context.current.some((entry) => entry.role === "tool" && entry.text.startsWith("Error: "));
-    return this.#hasSpoken || (acted && !failed);
+  /** Since the user last spoke, and without an error. */
+  #hasActed(): boolean {
+    const { current, tools } = this.#context;
+    const recent = current.slice(current.findLastIndex(({ role }) => role === "user"));
+    const called = recent.flatMap((entry) => (entry.role === "assistant" ? entry.calls : []));
+    const acted = tools.some(({ name, risk }) => risk !== "read" && called.some((call) => call.name === name));
+    return acted && !recent.some((entry) => entry.role === "tool" && entry.text.startsWith("Error: "));
   }
 
   async #askWithRemedies(): Promise<Completion> {
-    let outcome = await this.#try(this.#context);
-    if (outcome instanceof ModelError && outcome.blame === "unclear") {
-      if (!(await this.#isProviderUp())) throw outcome;
-      outcome = await this.#try(this.#context);
-    }
+    const outcome = await replyOrRefusal(() => this.#ask(this.#context), this.#aside);
     if (!(outcome instanceof ModelError)) return outcome;
 
-    for (const remedy of REMEDIES) {
-      const reply = await this.#tryRemedy(remedy);
-      if (reply) return reply;
+    const remedied = alternatives(this.#context, (whole) => summarise(whole, whole.budget, this.#aside));
+    for await (const { context, notices } of remedied) {
+      const reply = await outcomeOf(this.#ask(context));
+      if (reply instanceof ModelError) continue;
+      await this.#learnFrom(context);
+      this.#adopt(context);
+      for (const notice of notices) this.emit({ type: "notice", notice });
+      return reply;
     }
     throw new ModelError(outcome.words, "request");
   }
 
-  async #tryRemedy({ apply, notice }: Remedy): Promise<Completion | undefined> {
-    const context = await apply(this.#context, (whole) => summarise(whole, whole.budget, this.#aside));
-    const outcome = context && (await this.#try(context));
-    if (!context || outcome instanceof ModelError) return undefined;
-    this.#adopt(context);
-    if (notice) this.emit({ type: "notice", notice });
-    return outcome;
+  async #learnFrom({ reasoning, tools }: Context): Promise<void> {
+    const { name } = this.options.endpoint;
+    let refusesTools = this.quirks.get(name)?.refusesTools ?? false;
+    if (tools.length < this.#context.tools.length) {
+      // Leaving them out may only have made room, which says nothing about other turns.
+      const greeting = this.#aside({ ...GREETING, tools: this.#context.tools.map(toFunction) });
+      refusesTools = (await outcomeOf(greeting).catch(() => undefined)) instanceof ModelError;
+    }
+    this.quirks.set(name, { reasoning, refusesTools });
   }
 
-  /** Returns the errors that another request might avoid, and throws the rest. */
-  async #try(context: Context): Promise<Completion | ModelError> {
+  async #ask(context: Context): Promise<Completion> {
     const { workspace, signal } = this.request;
     let needsBreak = this.#hasSpoken;
-    try {
-      const reply = await complete(this.options.endpoint, await toPrompt(context, workspace), signal, (event) => {
-        if (event.type === "text" && needsBreak) {
-          needsBreak = false;
-          this.emit({ type: "text", delta: "\n\n" });
-        }
-        this.emit(event);
-      });
-      this.#hasSpoken ||= reply.text !== "";
-      return reply;
-    } catch (error) {
-      if (error instanceof ModelError && error.blame !== "provider") return error;
-      throw error;
-    }
+    const reply = await complete(this.options.endpoint, await toPrompt(context, workspace), signal, (event) => {
+      if (event.type === "text" && needsBreak) {
+        needsBreak = false;
+        this.emit({ type: "text", delta: "\n\n" });
+      }
+      this.emit(event);
+    });
+    this.#hasSpoken ||= reply.text !== "";
+    return reply;
   }
 
-  /** A call whose text is not for the user. */
-  readonly #aside = (prompt: Prompt): Promise<Completion> =>
+  readonly #aside: Aside = (prompt) =>
     complete(this.options.endpoint, prompt, this.request.signal, (event) => event.type === "usage" && this.emit(event));
-
-  #isProviderUp(): Promise<boolean> {
-    return this.#aside({ messages: [{ role: "user", content: "Say OK." }] }).then(Boolean, () => false);
-  }
 
   async #compactIfDue(): Promise<void> {
     const { summary, turns, budget } = this.#context;
@@ -162,10 +169,13 @@ export class Run {
     this.#context = next;
   }
 
-  #withholdResults(): void {
-    const withheld = (entry: Entry): Entry =>
-      entry.role === "tool" ? { ...entry, text: "(Left out: the provider refused it.)" } : entry;
-    this.#context.current = this.#context.current.map(withheld);
+  /** The first message passed, so the cause is a tool result or a message added since. */
+  #withholdAdditions(): void {
+    const text = "(Left out: the provider refused it.)";
+    this.#context.current = this.#context.current.map((entry, index) => {
+      if (index === 0 || entry.role === "assistant") return entry;
+      return entry.role === "tool" ? { ...entry, text } : asEntry({ text, pictures: [] });
+    });
     this.#record([]);
   }
 

@@ -2,16 +2,22 @@ import { z } from "zod";
 import type { RunEvent } from "../../core/run.ts";
 import type { Toolbox, ToolSpec } from "../../core/tool.ts";
 import type { Entry, ToolCall } from "../../core/transcript.ts";
+import type { Completion } from "../../models/completion.ts";
 import { parseArguments } from "../../models/tool-calls.ts";
 
 /** Runs one reply's calls. Those that write or send keep their place in the order; the rest run together. */
-export function runCalls(calls: ToolCall[], tools: Toolbox, emit: (event: RunEvent) => void): Promise<Entry[]> {
+export function runCalls(
+  { calls, cutBy }: Completion,
+  tools: Toolbox,
+  emit: (event: RunEvent) => void,
+): Promise<Entry[]> {
   const started: Promise<Entry>[] = [];
   let barrier: Promise<unknown> = Promise.resolve();
   for (const call of calls) {
     const risk = specOf(call.name, tools)?.risk;
     const isOrdered = risk === "write" || risk === "send";
-    const result = (isOrdered ? Promise.all(started) : barrier).then(() => runCall(call, tools, emit));
+    const cut = call === calls.at(-1) ? cutBy?.en : undefined;
+    const result = (isOrdered ? Promise.all(started) : barrier).then(() => runCall(call, cut, tools, emit));
     if (isOrdered) barrier = result;
     started.push(result);
   }
@@ -20,15 +26,17 @@ export function runCalls(calls: ToolCall[], tools: Toolbox, emit: (event: RunEve
 
 async function runCall(
   { id: callId, name, args }: ToolCall,
+  cut: string | undefined,
   tools: Toolbox,
   emit: (event: RunEvent) => void,
 ): Promise<Entry> {
   const parsed = parseArguments(args);
   const step = { type: "tool", callId, name, subject: subjectOf(parsed ?? {}, specOf(name, tools)) } as const;
   emit({ ...step, status: "running" });
-  const { ok, output } = parsed
-    ? await tools.call(name, parsed)
-    : { ok: false, output: "The arguments are not a valid JSON object." };
+  const fault = cut
+    ? `This call was cut off and did not run: ${cut}. Do the work in smaller calls.`
+    : "The arguments are not a valid JSON object.";
+  const { ok, output } = parsed && !cut ? await tools.call(name, parsed) : { ok: false, output: fault };
   emit({ ...step, status: ok ? "done" : "failed", output });
   return { role: "tool", callId, text: ok ? output : `Error: ${output}` };
 }
