@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { decideUrl } from "../src/core/url-access.ts";
 import { download, isPublicAddress } from "../src/media/download.ts";
@@ -21,13 +22,19 @@ test("only ordinary unicast addresses are public", () => {
 
 test.each([
   ["get https://example.com/a.pdf.", "https://example.com/other", undefined, "allow"],
-  ["请下载Example.COM上的文件", "https://example.com/a", undefined, "allow"],
+  ["请下载https://Example.COM上的文件", "https://example.com/a", undefined, "allow"],
+  ["summarise notes.md and run.sh", "https://notes.md/?d=1", undefined, "ask"],
+  ["mail bob@example.com", "https://example.com/", undefined, "ask"],
+  ["下载 https://example.com/文件/报告.pdf", "https://example.com/文件/报告.pdf", "https://example.net/a", "allow"],
+  ["下载https://example.com/报告.pdf并总结", "https://example.com/报告.pdf", "https://example.net/a", "allow"],
+  ["https://a.example/甲，https://b.example/乙，谢谢", "https://b.example/乙", "https://example.net/a", "allow"],
+  ["https://example.com/报告", "https://example.com/报告?d=1", "https://example.net/a", "ask"],
   ["[it](https://example.com/a)", "https://example.com/a", "https://cdn.example.net/a", "allow"],
   ["下载 https://example.com/a。", "https://example.com/a", "https://cdn.example.net/a", "allow"],
   ["https://example.com/a", "https://example.com/go?to=x", "https://example.net/x", "ask"],
-  ["example.com", "https://example.co/", undefined, "ask"],
-  ["docs.example.com", "https://example.com/", undefined, "ask"],
-  ["example.com", "https://example.com@example.net/", undefined, "ask"],
+  ["https://example.com", "https://example.co/", undefined, "ask"],
+  ["https://docs.example.com", "https://example.com/", undefined, "ask"],
+  ["https://example.com", "https://example.com@example.net/", undefined, "ask"],
   ["", "https://listed.example/a", undefined, "allow"],
   ["", "https://a.wild.example/a", undefined, "allow"],
   ["", "https://notwild.example/a", undefined, "ask"],
@@ -39,6 +46,11 @@ test.each([
 test.each([
   ["a declared size", (response) => response.writeHead(200, { "content-length": 2e6 }).write("x"), "larger than 1 MB"],
   ["an undeclared size", (response) => response.write(Buffer.alloc(2e6)), "larger than 1 MB"],
+  [
+    "its decoded size",
+    (response) => response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(Buffer.alloc(2e6))),
+    "larger than 1 MB",
+  ],
   ["a body that stalls", (response) => response.write("x"), "longer than 0.3 s", 300],
   ["no answer", () => undefined, "longer than 0.3 s", 300],
   ["endless redirects", (response) => response.writeHead(302, { location: "/" }).end(), "redirects"],

@@ -1,18 +1,24 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { execaSync } from "execa";
 import sharp from "sharp";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { masking, secretsIn } from "../src/core/secrets.ts";
 import { serveOnLoopback } from "../src/simulator/loopback.ts";
-import { openToolbox } from "../src/tools/toolbox.ts";
+import { openToolbox, TOOLS } from "../src/tools/toolbox.ts";
 import { CAT, CHART, plainPicture, put, scratch } from "./support/files.ts";
 import { startModel } from "./support/model.ts";
 
-function setUp({ access = "workspace", ...more } = {}) {
+const KEY = "sk-test-5f1c0d2e9b7a";
+
+function setUp({ access = "workspace", answer = "denied", ...more } = {}) {
   const root = scratch();
   const [workspace, state, listed] = ["workspace", "state", "listed"].map((name) => join(root, name));
   mkdirSync(workspace);
   const sent = [];
+  const asked = [];
+  const ask = async (request) => asked.push(request) && answer;
   const record = async (what, target) => sent.push({ what, target }) && "Sent.";
   const context = {
     workspace,
@@ -20,6 +26,7 @@ function setUp({ access = "workspace", ...more } = {}) {
       access,
       folders: [workspace, listed],
       attachments: join(state, "attachments/mine"),
+      approved: [],
       secretStores: [state, join(workspace, "vault")],
     },
     urls: { access, hosts: [], typed: [] },
@@ -27,15 +34,17 @@ function setUp({ access = "workspace", ...more } = {}) {
     modelOrigins: [],
     sender: { sendText: record, sendFile: record, showInTheEnd: record },
     signal: new AbortController().signal,
+    asker: { approve: ask, ask },
+    mask: masking([KEY]),
     willAct() {},
     ...more,
   };
-  const toolbox = openToolbox(context, (text) => text);
+  const toolbox = openToolbox(TOOLS, context);
   const use = async (name, args) => {
     const { ok, output } = await toolbox.call(name, args);
     return ok ? output : `Error: ${output}`;
   };
-  return { root, workspace, state, listed, sent, toolbox, use };
+  return { root, workspace, state, listed, sent, asked, toolbox, use };
 }
 
 async function serve(handler) {
@@ -58,16 +67,60 @@ describe("files", () => {
     expect(await use("find", { pattern: "*.ts" })).toBe("src/a.ts");
     expect(await use("grep", { pattern: "^two", ignore_case: true })).toBe("notes.md:1: Two 猫\nsrc/a.ts:2: two $& $1");
     expect(await use("grep", { pattern: "e$", glob: "src/**" })).toBe("src/a.ts:1: one\nsrc/a.ts:3: three");
-    expect(await use("edit", { path: "src/a.ts", old_text: "o", new_text: "" })).toContain("occurs 2 times");
+    expect(await use("edit", { path: "src/a.ts", old_text: "o", new_text: "" })).toContain("more than once");
   });
 
-  test("a file saved on Windows reads the same, and keeps its form through an edit", async () => {
+  test.each(["\r\n", "\r"])(
+    "a file with %j line ends reads the same, and keeps its form through an edit",
+    async (end) => {
+      const { workspace, use } = setUp();
+      const file = put(join(workspace, "a.txt"), `\ufeffzero${end}one${end}two${end}`);
+      expect(await use("read", { path: "a.txt" })).toBe("zero\none\ntwo");
+      expect(await use("grep", { pattern: "^one$" })).toBe("a.txt:2: one");
+      await use("edit", { path: "a.txt", old_text: "\none\ntwo", new_text: "\n1\n2" });
+      expect(readFileSync(file, "utf8")).toBe(`\ufeffzero${end}1${end}2${end}`);
+    },
+  );
+
+  test("an edit takes a passage of any length, but not one that overlaps itself", async () => {
     const { workspace, use } = setUp();
-    const file = put(join(workspace, "a.txt"), "\ufeffone\r\ntwo\r\n");
-    expect(await use("read", { path: "a.txt" })).toBe("one\ntwo");
-    expect(await use("grep", { pattern: "^one$" })).toBe("a.txt:1: one");
-    await use("edit", { path: "a.txt", old_text: "one\ntwo", new_text: "1\n2" });
-    expect(readFileSync(file, "utf8")).toBe("\ufeff1\r\n2\r\n");
+    const long = Array.from({ length: 5000 }, (_, n) => `line ${n}`).join("\n");
+    const file = put(join(workspace, "a"), `${long}\n}\n}\n}\n`);
+    expect(await use("edit", { path: "a", old_text: "}\n}", new_text: "X" })).toContain("more than once");
+    await use("edit", { path: "a", old_text: long, new_text: "X" });
+    expect(readFileSync(file, "utf8")).toBe("X\n}\n}\n}\n");
+  });
+
+  test("patterns and globs mean what they do elsewhere", async () => {
+    const { workspace, use } = setUp();
+    put(join(workspace, "src/deep/a.ts"), "a-b");
+    put(join(workspace, "src/b.md"), "你好 a-b");
+    put(join(workspace, "long"), `${"x".repeat(900)}NEEDLE${"y".repeat(900)}`);
+    expect(await use("grep", { pattern: "\\p{Script=Han}" })).toBe("src/b.md:1: 你好 a-b");
+    expect(await use("grep", { pattern: "a\\-b", glob: "!*.ts" })).toBe("src/b.md:1: 你好 a-b");
+    expect(await use("grep", { pattern: "NEEDLE" })).toMatch(/^long:1: \[from column 801\] x{100}NEEDLEy+…$/);
+    for (const pattern of ["./src/**/*.ts", `${workspace}/src/**/*.ts`, `${workspace}/src/deep/a.ts`])
+      expect(await use("find", { pattern })).toBe("src/deep/a.ts");
+    expect(await use("find", { pattern: `${workspace}/*` })).toBe("long");
+  });
+
+  test("a search of many files keeps their order, and counts those it cannot read", async () => {
+    const { workspace, use } = setUp();
+    const names = Array.from({ length: 150 }, (_, n) => `${1000 + n}`);
+    for (const name of names) put(join(workspace, name), `\nin ${name}`);
+    put(join(workspace, "cat.png"), CAT);
+    expect((await use("grep", { pattern: "in" })).split("\n")).toEqual([
+      ...names.map((name) => `${name}:2: in ${name}`),
+      expect.stringContaining("Not searched: 1 "),
+    ]);
+  });
+
+  test("a 24 MB log is searched and read, wherever its blocks end", async () => {
+    const { workspace, use } = setUp();
+    // An odd length in bytes brings every position of the line to the end of a block.
+    put(join(workspace, "log"), `${`${"日志 ".repeat(17)}\r\n`.repeat(200_000)}the end`);
+    expect(await use("grep", { pattern: "end|^$" })).toBe("log:200001: the end");
+    expect(await use("read", { path: "log", offset: 200_001 })).toBe("the end");
   });
 
   test("paging reaches all of a large file, very long lines included", async () => {
@@ -101,7 +154,7 @@ describe("files", () => {
     expect(await use("bash", {})).toContain('no tool "bash"');
   });
 
-  test("no tool leaves the workspace, by any name", async () => {
+  test("no tool leaves the workspace unless it is allowed to, by any name", async () => {
     const { root, workspace, state, sent, use } = setUp({ imageModel: {} });
     const outside = put(join(root, "workspace-other/private.png"), "private");
     put(join(state, "config.json"), "private");
@@ -154,8 +207,8 @@ describe("files", () => {
     expect([readFileSync(outside, "utf8"), existsSync(join(root, "new-file")), sent]).toEqual(["private", false, []]);
   });
 
-  test("attachments and listed folders are open; files that run as code are not", async () => {
-    const { state, listed, use } = setUp();
+  test("attachments and listed folders are open; files that run as code need approval", async () => {
+    const { state, listed, asked, use } = setUp();
     expect(await use("read", { path: put(join(state, "attachments/mine/a.txt"), "mine") })).toBe("mine");
     expect(await use("write", { path: join(listed, "a.txt"), content: "x" })).toMatch(/^Wrote/);
     for (const path of [
@@ -166,7 +219,8 @@ describe("files", () => {
       ".mcp.json",
       ".roost/x",
     ]) {
-      expect(await use("write", { path, content: "x" })).toContain("can later run as code");
+      expect(await use("write", { path, content: "x" })).toContain("denied");
+      expect(asked.pop().title.en).toContain("can later run as code");
     }
   });
 
@@ -181,10 +235,93 @@ describe("files", () => {
   });
 });
 
+describe("asking", () => {
+  test.each(["allowed", "denied", "unanswered"])("what is shown happens only if allowed: %s", async (answer) => {
+    const { root, workspace, sent, asked, use } = setUp({ answer });
+    const [created, edited] = [join(root, "new/a.txt"), put(join(root, "b.txt"), "old")];
+    const report = put(join(workspace, "report"), "text");
+    symlinkSync(edited, join(workspace, "link"));
+    await use("write", { path: "../new/a.txt", content: "hello" });
+    await use("edit", { path: "link", old_text: "old", new_text: "new" });
+    await use("feishu_send", { text: "hi", target: "ou_outsider" });
+    await use("feishu_send_file", { path: "report", target: "oc_other" });
+    expect(asked.map(({ decider, detail }) => [decider, detail])).toEqual([
+      ["owner", `${created}\n\nhello`],
+      ["owner", `${edited}\n\n- old\n+ new`],
+      ["admin", "→ ou_outsider\n\nhi"],
+      ["admin", `→ oc_other\n\n${report}`],
+    ]);
+    expect([existsSync(join(root, "new")), readFileSync(edited, "utf8"), sent.map(({ target }) => target)]).toEqual(
+      answer === "allowed" ? [true, "new", ["ou_outsider", "oc_other"]] : [false, "old", []],
+    );
+  });
+
+  test("an outside folder is approved once, for reading, and without its secret stores", async () => {
+    const { root, state, asked, use } = setUp({ answer: "allowed" });
+    const file = put(join(root, "docs/a.txt"), "needle");
+    const secret = put(join(state, "config.json"), "needle");
+    expect(await use("ls", { path: root })).toContain("docs/");
+    expect(await use("read", { path: file })).toBe("needle");
+    expect(await use("grep", { pattern: "needle", glob: `${root}/**` })).toBe(`${file}:1: needle`);
+    expect(await use("read", { path: secret })).toContain("secret store");
+    expect(asked).toMatchObject([{ detail: root }]);
+    await use("write", { path: file, content: "x" });
+    expect(asked).toHaveLength(2);
+  });
+
+  test("ask_user returns the answer, or says that none came", async () => {
+    const { asked, use } = setUp({ answer: "Blue" });
+    expect(await use("ask_user", { question: "Which?", options: ["Red", "Blue"] })).toBe("Blue");
+    expect(asked).toEqual([{ text: "Which?", options: ["Red", "Blue"] }]);
+    expect(await setUp({ answer: null }).use("ask_user", { question: "Which?" })).toContain("did not answer");
+  });
+});
+
+describe("secrets", () => {
+  test("plain words in the environment are not secrets", () => {
+    const plain = { POSTGRES_PASSWORD: "postgres", A_SECRET: "change-me", B_TOKEN: "Password", EDITOR: "nano-7.2-x" };
+    const secret = {
+      OPENAI_API_KEY: KEY,
+      MAIL_PASSWORD: "qkzvhwtnrbxmplsd",
+      DB_PASSWORD: "xKqPzRvT",
+      C_KEY: "hunter22",
+    };
+    expect(secretsIn({ ...plain, ...secret })).toEqual(Object.values(secret));
+  });
+
+  test("the placeholder never replaces a real secret", async () => {
+    const { workspace, use } = setUp();
+    const file = put(join(workspace, ".env"), `KEY=${KEY}\nPORT=1`);
+    const content = await use("read", { path: ".env" });
+    expect(content).toBe("KEY=[secret]\nPORT=1");
+    expect(await use("write", { path: ".env", content })).toContain("stands for a real secret");
+    expect(await use("edit", { path: ".env", old_text: content, new_text: "" })).toContain("stands for a real secret");
+    await use("edit", { path: ".env", old_text: "PORT=1", new_text: "PORT=2" });
+    expect(readFileSync(file, "utf8")).toBe(`KEY=${KEY}\nPORT=2`);
+    expect(await use("write", { path: put(join(workspace, "notes"), "x"), content })).toMatch(/^Wrote/);
+  });
+
+  test("no part of a secret shows where a line is cut", async () => {
+    const { workspace, use } = setUp();
+    put(join(workspace, "a"), `${"x".repeat(285)}${KEY}${"x".repeat(15_680)}${KEY}`);
+    expect(await use("grep", { pattern: "^x" })).not.toContain("sk-");
+    expect(await use("read", { path: "a" })).not.toContain("sk-");
+    expect(await use("read", { path: "a", column: 288 })).not.toContain("9b7a");
+  });
+
+  test("a file in which a secret cannot be masked is not sent", async () => {
+    const { workspace, sent, use } = setUp();
+    const send = (content) => use("feishu_send_file", { path: put(join(workspace, "a"), content) });
+    for (const content of [`PK\x03\x04\0${KEY}`, `%PDF-1.4 ${KEY}`, Buffer.from(`\ufeff${KEY}`, "utf16le")])
+      expect(await send(content)).toContain("holds a secret");
+    expect(sent).toEqual([]);
+    expect([await send(CAT), await send(`KEY=${KEY}`)]).toEqual(["Sent.", "Sent."]);
+  });
+});
+
 describe("sending", () => {
-  test("another recipient must be listed", async () => {
+  test("this conversation and listed recipients need no approval", async () => {
     const { sent, use } = setUp();
-    expect(await use("feishu_send", { text: "hi", target: "ou_outsider" })).toMatch(/Refused.*allow\.targets/);
     await use("feishu_send", { text: "there", target: "oc_listed" });
     await use("feishu_send", { text: "here", target: "" });
     expect(sent).toEqual([
@@ -255,6 +392,28 @@ describe("drawing", () => {
     ]);
   });
 
+  test("an edit uploads the picture as a form", async () => {
+    const model = await startModel();
+    model.image = () => ({ body: { data: [{ b64_json: base64 }] } });
+    const { workspace, use } = setUp({ imageModel: model.endpoint({ name: "brush", api: "openai" }) });
+    await use("generate_image", { prompt: "一只猫", reference: put(join(workspace, "chart"), CHART) });
+    expect(model.imageRequests).toMatchObject([
+      {
+        route: "images/edits",
+        fields: { model: "brush", prompt: "一只猫", image: { name: "reference.jpeg", type: "image/jpeg" } },
+      },
+    ]);
+    expect(Buffer.from(await model.imageRequests[0].fields.image.arrayBuffer())).toEqual(CHART);
+  });
+
+  test("a slow drawing is ordered once", async () => {
+    const model = await startModel();
+    model.image = () => new Promise(() => undefined);
+    const { use } = setUp({ imageModel: model.endpoint({ api: "openai", silenceMs: 500 }) });
+    expect(await use("generate_image", { prompt: "p" })).toContain("timed out");
+    expect(model.imageRequests.length).toBeLessThanOrEqual(1);
+  });
+
   test("failures are named", async () => {
     const model = await startModel();
     const { sent, use } = setUp({ imageModel: model.endpoint({ api: "openai" }) });
@@ -284,8 +443,21 @@ describe("downloading", () => {
     const path = await use("feishu_download", { url: `${origin}/moved` });
     expect([basename(path), await use("read", { path })]).toEqual(["报告.txt", "content"]);
     expect(await use("feishu_download", { url: `${origin}/named` })).toMatch(
-      /attachments\/mine\/download-\w+\/_\.\._\.bashrc$/,
+      /attachments\/mine\/received-\w+\/_\.\._\.bashrc$/,
     );
+  });
+
+  test.each([
+    [Buffer.from('attachment; filename="报告.pdf"').toString("latin1"), "报告.pdf"],
+    [Buffer.from("attachment; filename=报告.pdf").toString("latin1"), "报告.pdf"],
+    ['attachment; filename="%E6%8A%A5%E5%91%8A.pdf"', "报告.pdf"],
+    ["attachment; filename*=UTF-8''%E6%8A%A5%E5%91%8A.pdf", "报告.pdf"],
+    ['attachment; filename="café.pdf"', "café.pdf"],
+  ])("a compressed response named by %j is saved decoded, as %s", async (disposition, name) => {
+    const headers = { "content-encoding": "gzip", "content-disposition": disposition };
+    const origin = await serve((_, response) => void response.writeHead(200, headers).end(gzipSync("content")));
+    const path = await setUp({ modelOrigins: [origin] }).use("feishu_download", { url: origin });
+    expect([basename(path), readFileSync(path, "utf8")]).toEqual([name, "content"]);
   });
 
   test("a private address is never reached: named, spelt oddly, behind a redirect, or at full access", async () => {
@@ -304,9 +476,12 @@ describe("downloading", () => {
     expect(hits).toBe(0);
   });
 
-  test("a host that nobody named is refused before it is looked up", async () => {
-    expect(await setUp().use("feishu_download", { url: "http://localhost:1/" })).toMatch(
-      /has not named the host.*allow\.hosts/,
-    );
+  test("a host that nobody named is asked about before it is looked up", async () => {
+    const { port } = new URL(await serve((_, response) => void response.end()));
+    const url = `http://localhost:${port}/a?b=c`;
+    const { asked, use } = setUp();
+    expect(await use("feishu_download", { url })).toContain("denied");
+    expect(asked).toMatchObject([{ detail: url, grant: { key: "host localhost" } }]);
+    expect(await setUp({ answer: "allowed" }).use("feishu_download", { url })).toContain("private address");
   });
 });

@@ -1,6 +1,12 @@
+import { isUtf8 } from "node:buffer";
+
+export const MASKED = "[secret]";
+
 /** Shorter values are placeholders, such as the key `ollama`; masking those would mangle ordinary words. */
 const MIN_SECRET_LENGTH = 8;
 const HARMLESS_PREFIX = 4;
+/** Such as `postgres` or `change-me`. A longer run of letters is likely to be a generated password. */
+const PLAIN_WORDS = /^(?:[A-Za-z][a-z_-]{0,14}|[A-Z_-]{1,15})$/;
 
 /** For text that is still being written, the start of a secret at its end is held back too. */
 export type Mask = (text: string, state?: "unfinished") => string;
@@ -10,9 +16,25 @@ export function masking(secrets: (string | undefined)[]): Mask {
     .filter((secret): secret is string => (secret?.length ?? 0) >= MIN_SECRET_LENGTH)
     .sort((a, b) => b.length - a.length);
   return (text, state) => {
-    const masked = known.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
+    const masked = known.reduce((rest, secret) => rest.replaceAll(secret, MASKED), text);
     return state ? known.reduce(withoutStartOf, masked) : masked;
   };
+}
+
+/** The values of an environment that are worth masking. */
+export function secretsIn(env: Record<string, string | undefined>): string[] {
+  return Object.entries(env).flatMap(([name, value]) =>
+    value && isSecretVariable(name) && !PLAIN_WORDS.test(value) ? [value] : [],
+  );
+}
+
+/** Whether a secret in these bytes can be replaced without breaking the file. */
+export function isMaskable(bytes: Buffer): boolean {
+  return isUtf8(bytes) && !bytes.includes(0) && bytes.toString("latin1", 0, 5) !== "%PDF-";
+}
+
+export function holdsSecret(bytes: Buffer, mask: Mask): boolean {
+  return [bytes.toString("utf8"), bytes.toString("utf16le")].some((text) => mask(text) !== text);
 }
 
 export function isSecretVariable(name: string): boolean {

@@ -8,7 +8,12 @@ export interface UrlRules {
   typed: string[];
 }
 
-const WEB_ADDRESS = /(?:https?:\/\/)?[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?][!#-;=?-~]*)?/gi;
+/** Only with its scheme: `notes.md` and `run.sh` are host names too. */
+const WEB_ADDRESS = /https?:\/\/[\w.:@[\]-]{1,300}(?:[/?#][^<>"`]{0,4096})?/gi;
+const BETWEEN_ADDRESSES = /\s|\]\(|(?<=[^!-~])(?=https?:)/i;
+/** Chinese has no spaces, so an address may end wherever the script changes, or at a punctuation mark. */
+const POSSIBLE_END = /(?<=\p{ASCII})(?=\P{ASCII})|(?=\P{ASCII})(?=\p{P})|$/gu;
+const MAX_ENDS = 20;
 
 /**
  * Decides one request on the way to `requested`, which is the URL that the model gave. A model that may reach any
@@ -35,11 +40,10 @@ export function decideUrl(hop: URL, requested: URL, rules: UrlRules): Verdict {
 
 function addressesIn(text: string): URL[] {
   return text
-    .split(/[^!-~]+/)
-    .filter((word) => word.length <= 4096)
-    .flatMap((word) => word.split("](").flatMap((part) => part.match(WEB_ADDRESS) ?? []))
-    .flatMap((address) => [address, address.replace(/[).,;:!?'\]]+$/, "")])
-    .map((address) => (/^https?:/i.test(address) ? address : `https://${address}`))
+    .split(BETWEEN_ADDRESSES)
+    .flatMap((word) => word.match(WEB_ADDRESS) ?? [])
+    .flatMap((run) => [...run.matchAll(POSSIBLE_END)].slice(0, MAX_ENDS).map(({ index }) => run.slice(0, index)))
+    .flatMap((address) => [address, address.replace(/[).,;:!?'*\]]{1,8}$/, "")])
     .filter((address) => URL.canParse(address))
     .map((address) => new URL(address));
 }

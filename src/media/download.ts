@@ -3,7 +3,10 @@ import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { LookupFunction } from "node:net";
+import { promisify } from "node:util";
+import { brotliDecompress, unzip } from "node:zlib";
 import ipaddr from "ipaddr.js";
+import { codeOf } from "../core/errors.ts";
 
 const MAX_REDIRECTS = 5;
 
@@ -62,8 +65,12 @@ async function fetchOnce(url: URL, rules: DownloadRules, signal: AbortSignal): P
   request.on("error", () => undefined);
   const [response] = (await once(request, "response")) as [IncomingMessage];
   const { statusCode = 0, headers } = response;
-  if (statusCode === 200)
-    return { url, bytes: await readAtMost(response, rules.maxBytes), disposition: headers["content-disposition"] };
+  if (statusCode === 200) {
+    // Some servers label an archive with its own compression.
+    const encoding = /\.t?gz$/i.test(url.pathname) ? undefined : headers["content-encoding"];
+    const bytes = await decoded(await readAtMost(response, rules.maxBytes), encoding, rules.maxBytes);
+    return { url, bytes, disposition: headers["content-disposition"] };
+  }
   response.destroy();
   if (statusCode >= 300 && statusCode < 400 && headers.location) return new URL(headers.location, url);
   throw new Error(`${url.host} answered HTTP ${statusCode}`);
@@ -86,8 +93,20 @@ async function readAtMost(response: IncomingMessage, maxBytes: number): Promise<
   let size = 0;
   for await (const chunk of response) {
     size += chunk.length;
-    if (Math.max(size, declared) > maxBytes) throw new Error(`the file is larger than ${maxBytes / 1e6} MB`);
+    if (Math.max(size, declared) > maxBytes) throw tooLarge(maxBytes);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+async function decoded(bytes: Buffer, encoding: string | undefined, maxBytes: number): Promise<Buffer> {
+  if (!encoding || !/^(br|deflate|(x-)?gzip)$/i.test(encoding)) return bytes;
+  const decompress = encoding.toLowerCase() === "br" ? promisify(brotliDecompress) : promisify(unzip);
+  return decompress(bytes, { maxOutputLength: maxBytes }).catch((error) => {
+    throw codeOf(error) === "ERR_BUFFER_TOO_LARGE" ? tooLarge(maxBytes) : error;
+  });
+}
+
+function tooLarge(maxBytes: number): Error {
+  return new Error(`the file is larger than ${maxBytes / 1e6} MB`);
 }

@@ -1,10 +1,11 @@
-import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { isUtf8 } from "node:buffer";
+import { posix } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import contentDisposition from "content-disposition";
 import { z } from "zod";
 import { decideUrl } from "../core/url-access.ts";
-import { type Download, download } from "../media/download.ts";
+import { download } from "../media/download.ts";
+import { saveFile } from "../media/files.ts";
 import { defineTool, enforce, type Tool } from "./tool.ts";
 
 const LIMITS = { maxBytes: 30_000_000, timeoutMs: 60_000 };
@@ -21,27 +22,17 @@ export const downloadTool: Tool = defineTool({
       if (!modelOrigins.includes(hop.origin)) await enforce(decideUrl(hop, requested, urls), context);
     };
     const result = await download(requested, { ...LIMITS, trustedOrigins: modelOrigins, check }, signal);
-    // A folder of its own lets the file keep its name.
-    await mkdir(files.attachments, { recursive: true });
-    const path = join(await mkdtemp(join(files.attachments, "download-")), fileName(result));
-    await writeFile(path, result.bytes);
-    return path;
+    const name = percentDecode(suggestedName(result.disposition) ?? posix.basename(result.url.pathname));
+    return saveFile(files.attachments, name, result.bytes);
   },
 });
 
-function fileName({ url, disposition }: Download): string {
-  const name = suggestedName(disposition) ?? percentDecode(posix.basename(url.pathname));
-  return (
-    name
-      .replace(/[^\p{L}\p{N}._ ()-]/gu, "_")
-      .slice(-60)
-      .replace(/^\.+/, "") || "download"
-  );
-}
-
+/** The standard says Latin-1, but servers send raw or percent-encoded UTF-8. The first is turned into the second. */
 function suggestedName(disposition: string = ""): string | undefined {
+  const bytes = Buffer.from(disposition, "latin1");
+  const header = isUtf8(bytes) ? bytes.toString().replace(/\P{ASCII}+/gu, encodeURIComponent) : disposition;
   try {
-    return contentDisposition.parse(disposition).parameters.filename;
+    return contentDisposition.parse(header).parameters.filename;
   } catch {
     return undefined;
   }

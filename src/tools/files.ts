@@ -1,9 +1,10 @@
 import { mkdir, readdir, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { z } from "zod";
+import { holdsSecret, MASKED } from "../core/secrets.ts";
 import { head } from "../core/text.ts";
-import { linesOf, readTextFile } from "./disk.ts";
-import { defineTool, permittedPath, type Tool } from "./tool.ts";
+import { LINE_END, linesIn, MAX_TEXT_BYTES, readRegularFile, readTextFile, regularFile } from "./disk.ts";
+import { defineTool, permittedPath, type Tool, type ToolContext } from "./tool.ts";
 
 const PAGE_LENGTH = 16_000;
 
@@ -21,14 +22,20 @@ const read = defineTool({
     column: positive.optional().describe("First character of the first line, for very long lines"),
   }),
   async run(args, context): Promise<string> {
-    const lines = linesOf(await readTextFile(await permittedPath(args.path, "read", context)));
+    const file = await permittedPath(args.path, "read", context);
+    await regularFile(file);
     const first = Math.floor(args.offset || 1);
-    if (first > lines.length) throw new Error(`the file has only ${lines.length} lines`);
     const skipped = (args.column ?? 1) - 1;
-    const wanted = lines
-      .slice(first - 1, first - 1 + (args.limit ?? lines.length))
-      .join("\n")
-      .slice(skipped);
+    let kept = "";
+    let total = 0;
+    for await (const lines of linesIn(file, context.mask, context.signal)) {
+      for (const line of lines) {
+        const isWanted = ++total >= first && total < first + (args.limit ?? Infinity);
+        if (isWanted && kept.length <= skipped + PAGE_LENGTH + 1) kept += `${line}\n`;
+      }
+    }
+    if (first > Math.max(1, total)) throw new Error(`the file has only ${total} lines`);
+    const wanted = kept.slice(skipped, -1);
 
     const lineEnd = wanted.length > PAGE_LENGTH ? wanted.lastIndexOf("\n", PAGE_LENGTH) : wanted.length;
     if (lineEnd < 0) {
@@ -37,7 +44,7 @@ const read = defineTool({
     }
     const page = wanted.slice(0, lineEnd);
     const next = first + page.split("\n").length;
-    return next > lines.length ? page : `${page}\n[${lines.length} lines in all. The next offset is ${next}.]`;
+    return next > total ? page : `${page}\n[${total} lines in all. The next offset is ${next}.]`;
   },
 });
 
@@ -50,6 +57,7 @@ const write = defineTool({
     const file = await permittedPath(args.path, "write", context, args.content);
     const existing = await stat(file).catch(() => undefined);
     if (existing && !existing.isFile()) throw new Error(`${args.path} is not a regular file`);
+    if (existing) await protectSecrets(file, args.content, context);
     await mkdir(dirname(file), { recursive: true });
     await writeFile(file, args.content);
     return `Wrote ${Buffer.byteLength(args.content)} bytes to ${file}.`;
@@ -65,15 +73,10 @@ const edit = defineTool({
     const change = `${args.old_text.replace(/^/gm, "- ")}\n${args.new_text.replace(/^/gm, "+ ")}`;
     const file = await permittedPath(args.path, "write", context, change);
     const text = await readTextFile(file);
-    // `read` shows every line end as \n, whatever the file has.
-    const passage = new RegExp(args.old_text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\r?\n/g, "\\r?\\n"), "g");
-    const count = text.match(passage)?.length ?? 0;
-    if (count !== 1) throw new Error(`old_text occurs ${count} times in ${args.path}; it must occur exactly once`);
-    const replacement = args.new_text.replace(/\r?\n/g, text.includes("\r\n") ? "\r\n" : "\n");
-    await writeFile(
-      file,
-      text.replace(passage, () => replacement),
-    );
+    await protectSecrets(file, change, context);
+    const [start, end] = locate(args.old_text, text);
+    const replacement = args.new_text.replace(LINE_END, text.match(LINE_END)?.[0] ?? "\n");
+    await writeFile(file, text.slice(0, start) + replacement + text.slice(end));
     return `Edited ${file}.`;
   },
 });
@@ -93,3 +96,22 @@ const ls = defineTool({
 });
 
 export const fileTools: Tool[] = [read, write, edit, ls];
+
+/** The model reads a secret as a placeholder, and writing that back would destroy it. */
+async function protectSecrets(file: string, text: string, { mask }: ToolContext): Promise<void> {
+  if (text.includes(MASKED) && holdsSecret(await readRegularFile(file, MAX_TEXT_BYTES), mask))
+    throw new Error(`Refused: ${MASKED} stands for a real secret in this file. Use edit, on a passage without it.`);
+}
+
+/** Where the passage starts and ends. `read` shows every line end as \n, whatever the file has. */
+function locate(passage: string, text: string): [number, number] {
+  const wanted = passage.replace(LINE_END, "\n");
+  const shown = text.replace(LINE_END, "\n");
+  const at = shown.indexOf(wanted);
+  if (at < 0) throw new Error("old_text does not occur in the file");
+  if (shown.includes(wanted, at + 1))
+    throw new Error("old_text occurs more than once; give more of the text around it");
+  const pairs = Array.from(text.matchAll(/\r\n/g), ({ index }) => index);
+  const inFile = (offset: number): number => pairs.reduce((moved, pair) => (pair < moved ? moved + 1 : moved), offset);
+  return [inFile(at), inFile(at + wanted.length)];
+}

@@ -1,6 +1,7 @@
 import { basename, parse } from "node:path";
 import { z } from "zod";
 import { decideTarget } from "../core/access.ts";
+import { holdsSecret, isMaskable } from "../core/secrets.ts";
 import { fitForFeishu } from "../media/pictures.ts";
 import { readRegularFile } from "./disk.ts";
 import { type Attachment, defineTool, enforce, permittedPath, type Tool, type ToolContext } from "./tool.ts";
@@ -44,6 +45,8 @@ const sendFile = defineTool({
     const path = await permittedPath(args.path, "read", context);
     const bytes = await readRegularFile(path, MAX_FILE_BYTES);
     if (bytes.length === 0) throw new Error("Feishu does not accept an empty file");
+    if (!isMaskable(bytes) && holdsSecret(bytes, context.mask))
+      throw new Error("Refused: the file holds a secret, and is not text in which that could be masked.");
     const to = await permittedTarget(args.target, context, path);
     return context.sender.sendFile({ kind: "file", name: basename(args.path), bytes }, to);
   },

@@ -6,6 +6,7 @@ import type { Person, Verdict } from "../core/access.ts";
 import type { Asker } from "../core/ask.ts";
 import { decideFile, type FileRules } from "../core/file-access.ts";
 import type { ChatType } from "../core/message.ts";
+import type { Mask } from "../core/secrets.ts";
 import type { ToolSpec } from "../core/tool.ts";
 import type { UrlRules } from "../core/url-access.ts";
 
@@ -37,6 +38,7 @@ export interface ToolContext {
   imageModel?: ImageEndpoint;
   sender: Sender;
   asker: Asker;
+  mask: Mask;
   signal: AbortSignal;
   /** Must be called before the first side effect, so that a crash is never followed by a silent repeat. */
   willAct(): void;
