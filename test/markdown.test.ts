@@ -20,9 +20,20 @@ test.each([
   ["![chart](./a.png) [b](src/b.ts)", "chart (./a.png) b (src/b.ts)"],
   ["<https://example.com> a@example.com", "https://example.com a@example.com"],
   ["| a<br>b | \\<c |\n|-|-|", "| a<br>b | &#60;c |\n|-|-|"],
+  ["| a |\n|-|\n| `x\\|Vec<T>` <b> [c\\|d](e) |", "| a |\n|-|\n| `x\\|Vec<T>` &#60;b> c\\|d (e) |"],
 ])("%j goes into a card as %j", (markdown, expected) => {
   expect(neutralise(markdown, "card")).toBe(expected);
 });
+
+test.each([">", "> ", "- ", "> 1. ", "*", "a *b ", "[", "[a]("])(
+  "a run of %j loses no text and hides no tag",
+  (unit) => {
+    for (const times of [5000, 30_000]) {
+      const shown = split(`${unit.repeat(times)} <b>end`).map((piece) => neutralise(piece, "card"));
+      expect(shown.at(-1)).toContain("&#60;b>end");
+    }
+  },
+);
 
 test("a fence that must be cut is reopened", () => {
   const lines = numbered(3000, (n) => `  print("第 ${n} 行")`);
@@ -124,7 +135,7 @@ test("any Markdown becomes messages that the platform accepts, with no text lost
   const words = (text) => [...new Set(text.match(/w\d+w/g))];
   const property = fc.property(document, fc.constantFrom("card", "post", "plain"), (markdown, form) => {
     const shown = split(markdown).map((piece) => {
-      const { type, content } = renderContent({ kind: "text", markdown: piece, form });
+      const { type, content } = renderContent({ kind: "text", view: { markdown: piece }, form }, "key");
       const request = goJson({ content, msg_type: type, receive_id: `oc_${"0".repeat(32)}`, uuid: "0".repeat(50) });
       expect(Buffer.byteLength(request)).toBeLessThanOrEqual(30_000);
       expect(checkContent(tenant, type, content)).toEqual([]);

@@ -1,13 +1,14 @@
 import type { Token, Tokens } from "marked";
 import { head } from "../../core/text.ts";
 import { requestBytes } from "./escape.ts";
-import { descendants, lex } from "./lexer.ts";
+import { descendants, lex, MAX_NESTING } from "./lexer.ts";
 
 /** The platform allows 30,000 bytes of request; the rest is for the card and the fields around it. */
 const MAX_BYTES = 27_000;
 const MAX_TABLES = 3;
 /** Text is parsed this much at a time, so that the cost of a piece does not depend on what follows it. */
 const WINDOW = 2 * MAX_BYTES;
+const TOO_DEEP = new RegExp(`^(?: {0,3}> ?){${MAX_NESTING}}`, "m");
 
 /** The start of some Markdown, and the Markdown that shows the rest of it. */
 interface Cut {
@@ -48,7 +49,8 @@ function countFitting(tokens: Token[]): number {
 
 function cutInside(block: Token): Cut {
   if (block.type === "list") return cutList(block as Tokens.List);
-  if (block.type === "blockquote") return { piece: "", rest: block.raw.replace(/^ {0,3}> ?/gm, "") };
+  if (block.type === "blockquote" && !TOO_DEEP.test(block.raw))
+    return { piece: "", rest: block.raw.replace(/^ {0,3}> ?/gm, "") };
   const lines = block.raw.split(/(?<=\n)/);
   const fence = block.type === "code" ? /^ {0,3}(`{3,}|~{3,})/.exec(block.raw)?.[1] : undefined;
   const opening = lines.slice(0, block.type === "table" ? 2 : fence ? 1 : 0).join("");
