@@ -35,11 +35,10 @@ function setUp({ access = "workspace", answer = "denied", ...more } = {}) {
     sender: { sendText: record, sendFile: record, showInTheEnd: record },
     signal: new AbortController().signal,
     asker: { approve: ask, ask },
-    mask: masking([KEY]),
     willAct() {},
     ...more,
   };
-  const toolbox = openToolbox(TOOLS, context);
+  const toolbox = openToolbox(TOOLS, context, masking([KEY]));
   const use = async (name, args) => {
     const { ok, output } = await toolbox.call(name, args);
     return ok ? output : `Error: ${output}`;

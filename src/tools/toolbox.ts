@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../core/errors.ts";
+import type { Mask } from "../core/secrets.ts";
 import { clip } from "../core/text.ts";
 import type { Toolbox, ToolResult } from "../core/tool.ts";
 import { askTool } from "./ask.ts";
@@ -15,7 +16,8 @@ const MAX_OUTPUT_LENGTH = 20_000;
 /** The tools that need nothing but their turn's context. */
 export const TOOLS: Tool[] = [...fileTools, ...searchTools, ...sendTools, downloadTool, drawTool, askTool];
 
-export function openToolbox(all: Tool[], context: ToolContext): Toolbox {
+export function openToolbox(all: Tool[], turn: Omit<ToolContext, "mask">, mask: Mask): Toolbox {
+  const context = { ...turn, mask };
   const tools = all.filter(
     (tool) => tool.isOffered?.(context) ?? (tool.risk !== "write" || context.files.access !== "read-only"),
   );
@@ -33,7 +35,7 @@ export function openToolbox(all: Tool[], context: ToolContext): Toolbox {
 
   const result = (ok: boolean, output: string): ToolResult => ({
     ok,
-    output: clip(context.mask(output), MAX_OUTPUT_LENGTH) || "(empty)",
+    output: clip(mask(output), MAX_OUTPUT_LENGTH) || "(empty)",
   });
   return {
     specs: tools,
