@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import JSON5 from "json5";
 import type { z } from "zod";
 import { messageOf, SetupError } from "../core/errors.ts";
-import { isSecretVariable } from "../core/secrets.ts";
+import { secretsIn } from "../core/secrets.ts";
 import { complaint, type DeclaredSetting, declaredSettings, isTree, valueAt, withValue } from "./setting-tree.ts";
 import { type Settings, settingsSchema } from "./settings.ts";
 
@@ -27,7 +27,7 @@ export function knownSecrets(settings: Settings, env: NodeJS.ProcessEnv): (strin
     ...declaredSettings().flatMap(({ secret, path }) =>
       secret ? [valueAt(settings, path) as string | undefined] : [],
     ),
-    ...Object.entries(env).flatMap(([name, value]) => (isSecretVariable(name) ? [value] : [])),
+    ...secretsIn(env),
   ];
 }
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Channel, FilePart, Part, TextPart, View } from "../../core/channel.ts";
 import { mapView } from "../../core/delivery.ts";
 import { paragraphs } from "../../core/markdown.ts";
-import type { Mask } from "../../core/secrets.ts";
+import { isMaskable, type Mask } from "../../core/secrets.ts";
 import { head } from "../../core/text.ts";
 import type { Language, Words } from "../../core/words.ts";
 import type { Attachment } from "../../tools/tool.ts";
@@ -60,8 +60,7 @@ export class Composer {
   /** The outbox gets a copy, since the original may change or go before the message can be sent. */
   file({ kind, name, bytes }: Attachment): FilePart {
     const path = join(this.outgoingFolder, randomUUID());
-    // Keys are ASCII, and Latin-1 carries every other byte through unchanged.
-    const masked = kind === "file" ? Buffer.from(this.mask(bytes.toString("latin1")), "latin1") : bytes;
+    const masked = kind === "file" && isMaskable(bytes) ? this.mask(bytes.toString()) : bytes;
     mkdirSync(this.outgoingFolder, { recursive: true, mode: 0o700 });
     writeFileSync(path, masked, { flush: true, mode: 0o600 });
     return { kind, path, name: this.mask(name) };
