@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { settingsSchema } from "../src/config/settings.ts";
 import { decideAdmission } from "../src/core/admission.ts";
 import { withoutLeadingMention } from "../src/core/mentions.ts";
 import { messageEvent, pressEvent } from "../src/lark/cli/event-line.ts";
@@ -95,5 +96,7 @@ test.each([
   [8, "ignore"],
   [9, "ignore"],
 ])("line %i: %s", (number, verdict) => {
-  expect(decideAdmission(line(number), { ownerId: OWNER_ID, botId: BOT_ID }).verdict).toBe(verdict);
+  const { groups } = settingsSchema.parse({});
+  const role = line(number).senderId === OWNER_ID ? "owner" : undefined;
+  expect(decideAdmission(line(number), { ownerId: OWNER_ID, botId: BOT_ID, groups, role }).verdict).toBe(verdict);
 });

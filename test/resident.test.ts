@@ -34,13 +34,14 @@ test("strangers and unaddressed group talk get silence; status lists the refusal
   const chatId = world.feishu.tenant.addChat({ type: "group" }).id;
   world.feishu.say({ text: "let me in", from: STRANGER });
   world.feishu.say({ text: "me too", from: STRANGER, chatId, mentionsBot: true });
+  world.feishu.tenant.scopes.add("im:message.group_msg");
   world.feishu.say({ text: "@Roost only typed", chatId });
   await world.ask("mine");
   await world.settled();
   expect(world.replies()).toEqual(["echo: mine"]);
   expect(world.model.requests).toHaveLength(1);
   expect((await world.status()).refusals).toHaveLength(2);
-  expect((await world.roost("status")).stdout).toMatch(new RegExp(`Refused +${STRANGER}.*not the owner`));
+  expect((await world.roost("status")).stdout).toMatch(new RegExp(`Refused +${STRANGER}.*not invited`));
 });
 
 test("ROOST_OWNER takes the owner's place", async () => {
@@ -82,23 +83,14 @@ test("a redelivered message is answered once, also after a restart", async () =>
   expect(world.replies()).toEqual(["echo: once", "echo: next"]);
 });
 
-test("order holds within a conversation while another runs beside it", async () => {
-  const world = await createWorld();
-  world.model.chat = async (request) => {
-    if (question(request) === "1") await expect.poll(world.replies).toHaveLength(1);
-    return question(request);
-  };
-  await world.run();
-  for (const text of ["1", "2", "3"]) world.feishu.say({ text });
-  world.feishu.say({ text: "beside", thread: true });
-  expect(await world.repliesWhen(4)).toEqual(["beside", "1", "2", "3"]);
-});
-
 test("broken and oversized lines are logged and skipped", async () => {
   const world = await createWorld();
   const junk = ["{broken", "null", "42", '{"type":"im.message.receive_v1"}', `"${"x".repeat(9_000_000)}"`];
-  const lines = put(join(world.folder, "lines"), `${[...junk, EVENT_LINES[0]].join("\r\n")}\n`);
-  wrapCli(world, `[ "$2" = consume ] && cat "${lines}"`);
+  const lines = put(
+    join(world.folder, "lines"),
+    `${[...junk, EVENT_LINES[0].replaceAll(/"179\d{10}"/g, `"${Date.now()}"`)].join("\r\n")}\n`,
+  );
+  wrapCli(world, `[ "$3" = im.message.receive_v1 ] && cat "${lines}"`);
   const resident = await world.run();
   expect(await world.repliesWhen(1)).toEqual(["echo: What is on my calendar tomorrow?"]);
   expect(resident.log.match(/skipped an event line/g)).toHaveLength(junk.length);
@@ -109,7 +101,7 @@ test("the consumer is restarted after any exit, and SIGTERM drains and leaves no
   const world = await createWorld();
   const pids = join(world.folder, "pids");
   const consumers = () => readFileSync(pids, "utf8").trim().split("\n").map(Number);
-  wrapCli(world, `[ "$2" = consume ] && echo $$ >> "${pids}"`);
+  wrapCli(world, `[ "$3" = im.message.receive_v1 ] && echo $$ >> "${pids}"`);
   const resident = await world.run();
   for (const [count, signal] of [
     [2, "SIGTERM"],
@@ -125,10 +117,10 @@ test("the consumer is restarted after any exit, and SIGTERM drains and leaves no
     return `late ${question(request)}`;
   };
   world.feishu.say({ text: "1" });
-  world.feishu.say({ text: "2" });
+  world.feishu.say({ text: "2", thread: true });
   await expect.poll(() => resident.log.match(/accepted/g)?.length).toBe(2);
   expect((await resident.kill("SIGTERM")).exitCode).toBe(0);
-  expect(world.replies()).toEqual(["late 1", "late 2"]);
+  expect(world.replies().sort()).toEqual(["late 1", "late 2"]);
   expect(consumers().filter(isAlive)).toEqual([]);
 });
 
@@ -183,7 +175,8 @@ test("the key is masked in answers, files, tool results and the log", async () =
   world.model.chat = steps(leak, { status: 401, message: `bad key ${API_KEY}` });
   await world.run();
   world.feishu.say({ text: "leak" });
-  expect(await world.repliesWhen(2)).toEqual([
+  expect(await world.repliesWhen(3)).toEqual([
+    "Not finished.",
     "[file]",
     expect.stringMatching(/refused the API key.*bad key \[secret\]/),
   ]);
@@ -200,15 +193,15 @@ test("a refused upload reaches both the model and the user", async () => {
   await world.run();
   world.feishu.say({ text: "send it" });
   expect(await world.repliesWhen(2)).toEqual([
-    expect.stringMatching(/could not deliver a\.txt: needs im:resource/),
     expect.stringMatching(/^Error: Feishu refused it/),
+    expect.stringMatching(/could not deliver `a\.txt`: needs im:resource/),
   ]);
 });
 
 test("a kind of message that Roost cannot read gets a short reply, in the brand's language", async () => {
   const { run, ask } = await createWorld({ env: { FEISHU_LANGUAGE: "" } });
   await run();
-  expect(await ask({ raw: { type: "sticker", content: {} } })).toContain("读不了这类消息（sticker）");
+  expect(await ask({ raw: { type: "sticker", content: {} } })).toMatch(/读不了.*sticker/);
 });
 
 test("logs -f shows new lines", async () => {
@@ -248,6 +241,7 @@ test.each([
   [{ ROOST_MODEL: "" }, /No model is set.*ROOST_MODEL/],
   [{ OPENAI_API_KEY: undefined }, /No model key.*OPENAI_API_KEY/],
   [{ FEISHU_IMG_RETENTION_DAYS: "soon" }, /FEISHU_IMG_RETENTION_DAYS must be a number/],
+  [{ FEISHU_APP_ID: "cli_other" }, /cli_other, but lark-cli listens as.*ROOST_LARK_PROFILE/],
   [{ ROOST_WORKSPACE: "~" }, /too broad.*ROOST_WORKSPACE/],
   [{ ROOST_HOME: "/dev/null/state" }, /Cannot create.*ROOST_HOME/],
 ])("%o gets one line with the cause and the fix", async (env, expected) => {

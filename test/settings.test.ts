@@ -21,6 +21,16 @@ test("the environment wins over the file, and an empty variable is unset", () =>
   });
 });
 
+test("a key and its server stay a pair, and a key may be written with dots", () => {
+  const file = '{"model.baseUrl":"https://mine.example/v1","model":{"apiKey":"mine"}}';
+  expect(load(file, { OPENAI_API_KEY: "shell" }).model).toMatchObject({ apiKey: "mine" });
+  expect(load(file, { OPENAI_BASE_URL: "https://shell.example" }).model.baseUrl).toBe("https://mine.example/v1");
+  expect(load(file, { OPENAI_API_KEY: "shell", OPENAI_BASE_URL: "https://shell.example" }).model).toMatchObject({
+    apiKey: "shell",
+    baseUrl: "https://shell.example",
+  });
+});
+
 test("a file as people save it reads the same as a clean one", () => {
   expect(load('\ufeff{\r\n  // mine\r\n  "model": { "name": "a", "maxSteps": "5", },\r\n}\r\n')).toEqual(
     load('{"model":{"name":"a","maxSteps":5}}'),

@@ -17,22 +17,39 @@ describe("the database", () => {
     const path = join(scratch(), "db");
     openStore(path).inbox.add(message(), "waiting");
     const added = "ALTER TABLE inbox ADD COLUMN extra TEXT";
-    expect(() => new Database(path, [...MIGRATIONS, added, "not sql"])).toThrow("Cannot open");
-    expect(new Database(path, [...MIGRATIONS, added]).column("SELECT message_id FROM inbox")).toEqual([message().id]);
+    expect(() => new Database(path, { migrations: [...MIGRATIONS, added, "not sql"] })).toThrow("syntax error");
+    expect(new Database(path, { migrations: [...MIGRATIONS, added] }).column("SELECT message_id FROM inbox")).toEqual([
+      message().id,
+    ]);
     expect(() => openStore(path)).toThrow("written by a newer Roost");
   });
 
   test("a file that is no database is named and left alone", () => {
     const path = put(join(scratch(), "db"), "something else ".repeat(100));
-    expect(() => openStore(path)).toThrow(`Cannot open ${path}`);
+    expect(() => openStore(path)).toThrow(/Cannot use .*db .*damaged, and has been left as it is/);
     expect(readFileSync(path, "utf8")).toBe("something else ".repeat(100));
+  });
+
+  test("a full disk is named, and what was stored before stays whole", () => {
+    const path = join(scratch(), "db");
+    const faults = [];
+    const { db, inbox } = openStore(path, { onFault: (fault) => faults.push(fault) });
+    inbox.add(message(), "waiting");
+    db.column("PRAGMA max_page_count = 1");
+    const large = message({ id: "om_large", text: "x".repeat(100_000) });
+    expect(() => db.transaction(() => inbox.add(large, "waiting"))).toThrow(/disk is full.*Free some space/);
+    expect(faults).toHaveLength(1);
+    db.close();
+    const reopened = openStore(path);
+    expect(reopened.db.column("PRAGMA integrity_check")).toEqual(["ok"]);
+    expect(reopened.inbox.inState("waiting").map((row) => row.message.id)).toEqual([message().id]);
   });
 
   test("a message that was overtaken runs first", () => {
     const { inbox } = openStore(join(scratch(), "db"));
     const { conversation } = inbox.add(message({ id: "om_2", sentAt: 2 }), "waiting");
     inbox.add(message({ id: "om_1", sentAt: 1 }), "waiting");
-    expect(inbox.next(conversation).message.id).toBe("om_1");
+    expect(inbox.queue(conversation, "waiting")[0].message.id).toBe("om_1");
   });
 });
 
@@ -63,16 +80,16 @@ describe("cleanup", () => {
 
   test("what a waiting turn or an unsent message needs is kept, and links are not followed", async () => {
     const { profile, store, file, clean } = setUp();
-    const { id, conversation } = store.inbox.add(message(), "waiting");
-    const needed = file(profile.attachments, `${conversation}/a`, 99);
+    const row = store.inbox.add(message(), "waiting");
+    const needed = file(profile.attachments, `${row.conversation}/a`, 99);
     const [unsent, orphan] = ["unsent", "orphan"].map((name) => file(profile.outgoing, name, 99));
-    store.outbox.add({ to: { id: "oc_1" }, part: { kind: "file", path: unsent, name: "a" } });
+    store.outbox.add({ to: { id: "oc_1" }, parcel: { kind: "file", path: unsent, name: "a" } });
     const foreign = file(scratch(), "photos/a", 99);
     symlinkSync(join(foreign, ".."), join(profile.attachments, "link"));
 
     await clean({ retentionDays: 0, maxMegabytes: 0 });
     expect([needed, unsent, foreign, orphan].map(existsSync)).toEqual([true, true, true, false]);
-    store.inbox.setState(id, "done");
+    store.inbox.finish([row]);
     await clean();
     expect(existsSync(needed)).toBe(false);
   });
@@ -87,7 +104,7 @@ describe("cleanup", () => {
     const [old, recent] = ["om_old", "om_recent", "om_waiting"].map((id) =>
       store.inbox.add(message({ id, sentAt: 0 }), "waiting"),
     );
-    for (const row of [old, recent]) store.inbox.setState(row.id, "done");
+    store.inbox.finish([old, recent]);
     store.db.run("UPDATE inbox SET finished_at = ? WHERE id = ?", Date.now() - 31 * DAY, old.id);
     await clean({ retentionDays: 0 });
     expect(logs.map(existsSync)).toEqual([false, true, true]);

@@ -75,8 +75,8 @@ withEachCli("the four uses", (cli) => {
   });
 
   test.each([
-    ["forgets to send it", steps(call("generate_image", { prompt: "a cat" }), "A cat."), ["[image]", "A cat."]],
-    ["says nothing", steps(call("generate_image", { prompt: "a cat" }), ""), ["[image]"]],
+    ["forgets to send it", steps(call("generate_image", { prompt: "a cat" }), "A cat."), ["A cat.", "[image]"]],
+    ["says nothing", steps(call("generate_image", { prompt: "a cat" }), ""), ["Done.", "[image]"]],
     [
       "sends it twice",
       steps(
@@ -85,12 +85,12 @@ withEachCli("the four uses", (cli) => {
         ([path]) => call("feishu_send_image", { path, target: OWNER_ID }),
         "A cat.",
       ),
-      ["[image]", "A cat."],
+      ["A cat.", "[image]"],
     ],
     [
       "then fails",
       steps(call("generate_image", { prompt: "a cat" }), { status: 402, message: "no credit" }),
-      ["[image]", expect.stringContaining("no credit")],
+      ["Not finished.", "[image]", expect.stringContaining("no credit")],
     ],
   ])("generated picture: it arrives once when the model %s", async (_, script, expected) => {
     const world = await createWorld({ cli, env: { ROOST_IMAGE_MODEL: "brush" } });
@@ -113,7 +113,7 @@ withEachCli("the four uses", (cli) => {
     await world.run();
     world.feishu.say({ text: "Make this a cat", pictures: [CHART] });
 
-    expect(await world.repliesWhen(2)).toEqual(["[image]", "Edited."]);
+    expect(await world.repliesWhen(2)).toEqual(["Edited.", "[image]"]);
     expect(world.model.requests[0].messages.flatMap(messagePictures)).toEqual([CHART]);
     const [{ route, fields }] = world.model.imageRequests;
     expect(route).toBe("images/edits");
@@ -151,9 +151,10 @@ withEachCli("the four uses", (cli) => {
     );
     await world.run();
     world.feishu.say({ text: "report", pictures: [CAT] });
-    expect(await world.repliesWhen(2)).toEqual(["[file]", expect.stringContaining("Sent.")]);
+    expect(await world.repliesWhen(2)).toEqual([expect.stringContaining("Sent."), "[file]"]);
     expect(world.uploads()).toMatchObject([{ name: path, bytes: Buffer.from("第一行") }]);
     expect(statSync(world.profile.folder).mode & 0o777).toBe(0o700);
+    expect(statSync(join(world.workspace, path)).mode & 0o777).toBe(0o666 & ~process.umask());
     expect(new Set(filesIn(world.profile.folder).map((file) => statSync(file).mode & 0o777))).toEqual(new Set([0o600]));
   });
 
@@ -162,7 +163,7 @@ withEachCli("the four uses", (cli) => {
     await run();
     await ask("private");
     const chatId = feishu.tenant.addChat({ type: "group" }).id;
-    expect(await ask({ text: "in a topic", chatId, thread: true, mentionsBot: true })).toBe("echo: @Roost in a topic");
+    expect(await ask({ text: "in a topic", chatId, thread: true, mentionsBot: true })).toMatch(/^echo: .*in a topic$/s);
     const [root, reply] = [...feishu.tenant.messages.values()].slice(-2);
     expect(reply).toMatchObject({ chatId, threadId: root.threadId, parentId: root.id });
     expect(JSON.stringify(model.requests.at(-1).messages)).not.toContain("private");

@@ -5,7 +5,7 @@ export default defineConfig({
     // These limits only end a test that has hung; none of them measures speed.
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    expect: { poll: { timeout: 30_000, interval: 20 } },
+    expect: { poll: { timeout: Number(process.env.POLL ?? 30_000), interval: 20 } },
     maxWorkers: 3,
   },
 });

@@ -75,10 +75,10 @@ export class Resident {
 
     await cleanup.destroy();
     await Promise.all([this.#link.source.stop().then(() => this.#drain()), this.#haltAfterGrace()]);
-    if (!this.#fault) this.#link.meter.save();
+    if (this.#fault) throw this.#fault;
+    this.#link.meter.save();
     this.#store.db.close();
     this.#unlock();
-    if (this.#fault) throw this.#fault;
   }
 
   /** The first call lets work drain; a second ends it at once. Unfinished work waits for the next start. */
@@ -97,12 +97,13 @@ export class Resident {
 
   #connect(hooks: ResidentHooks): void {
     const { source, identity, meter } = this.#link;
-    const { door, catchUp, dispatcher } = this.#pipeline;
+    const { door, catchUp, dispatcher, courier } = this.#pipeline;
     source
       .on("messages", (messages) => door.admit(messages))
       .on("press", (press) => door.admitPress(press))
       .on("dropped", () => catchUp.noteGap())
       .on("connection", ({ state }) => catchUp.noteConnection(state === "listening"))
+      .on("connection", ({ state }) => state === "listening" && courier.tryAgainNow())
       .on("connection", hooks.onConnection);
     identity
       .once("owner", () => {

@@ -7,8 +7,11 @@ export type Value = string | number | null;
 
 const DAMAGED = "It is damaged, and has been left as it is. Restore it from a backup, or move it away to start afresh";
 const DISK = "Free some space or check the disk, then start Roost again; nothing that was stored is lost";
-/** By SQLite's primary result code. */
-const REMEDIES: Record<number, string> = { 8: DISK, 10: DISK, 11: DAMAGED, 13: DISK, 14: DISK, 26: DAMAGED };
+/** By SQLite's own fixed wording, since the library leaves the result code off an error that comes while reading rows. */
+const REMEDIES: [RegExp, string][] = [
+  [/^(database or disk is full|disk I\/O error|attempt to write a readonly|unable to open database)/, DISK],
+  [/^(database disk image is malformed|file is not a database|malformed database schema)/, DAMAGED],
+];
 
 export interface DatabaseOptions {
   migrations?: string[];
@@ -73,7 +76,9 @@ export class Database {
     }
   }
 
+  /** Leaves everything in the one file, for whoever copies it. */
   close(): void {
+    this.#exec("PRAGMA wal_checkpoint(TRUNCATE)");
     this.#sqlite.close();
   }
 
@@ -91,7 +96,7 @@ export class Database {
     try {
       return work();
     } catch (error) {
-      const remedy = REMEDIES[((error as { errcode?: number }).errcode ?? 0) & 0xff];
+      const [, remedy] = REMEDIES.find(([wording]) => wording.test(messageOf(error))) ?? [];
       if (!remedy) throw error;
       const fault = new SetupError(`Cannot use ${this.path} (${messageOf(error)}). ${remedy}.`);
       this.#onFault?.(fault);

@@ -46,6 +46,12 @@ export async function createWorld({ cli = "stand-in", api = "lark-cli", env: mor
 
     roost: (...args) => execa(process.execPath, [ROOST, ...args], options),
 
+    larkCli: (...args) => execa(env.LARK_CLI, args, options),
+
+    /** A process that has ended but has not been reaped is not working. */
+    isWorking: async (pid) =>
+      /^[^Z]/.test((await execa("ps", ["-o", "stat=", "-p", pid], { reject: false })).stdout.trim()),
+
     status: async () => (await askResident(profile, "status")) ?? { running: false },
 
     /** Moves the clocks of Feishu and of the resident, running or not, as sleep does. */
@@ -153,4 +159,13 @@ export function isSpinning({ type, content }) {
 export function failing(route, fault, times = Number.POSITIVE_INFINITY) {
   let left = times;
   return (name) => (name === route && left-- > 0 ? fault : undefined);
+}
+
+/** A promise that a test resolves, to hold the model back until then. */
+export function gate() {
+  let open = () => undefined;
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  return Object.assign(opened, { open });
 }

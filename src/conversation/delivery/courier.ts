@@ -1,4 +1,4 @@
-import { EventEmitter } from "node:events";
+import { EventEmitter, setMaxListeners } from "node:events";
 import { rmSync } from "node:fs";
 import type { CallError, CardAddress, Channel, Part, View } from "../../core/channel.ts";
 import { afterFailedSend, afterFailedUpdate, type NextStep, simpler, type Update } from "../../core/delivery.ts";
@@ -34,7 +34,11 @@ export class Courier {
   /** Emits a `Receipt` under a conversation's name, with the id of the entry that it is about. */
   readonly #receipts = new EventEmitter<Record<string, [id: number, receipt: Receipt]>>().setMaxListeners(0);
 
+  /** Cuts short the waits between attempts. */
+  #waits = new AbortController();
+
   constructor(private readonly options: CourierOptions) {
+    options.signal.addEventListener("abort", () => this.#waits.abort());
     this.#lanes = new Lanes((conversation) => this.#deliverNext(conversation), options.onError);
     this.#attempts = new Attempts(options.store.outbox, options.channel, options.signal);
   }
@@ -43,6 +47,12 @@ export class Courier {
     const { outbox } = this.options.store;
     outbox.doubtFirstEntries();
     for (const conversation of outbox.pendingConversations()) this.#lanes.wake(conversation);
+  }
+
+  /** For when the network is back, or the machine has slept through the wait. */
+  tryAgainNow(): void {
+    this.#waits.abort();
+    this.#waits = new AbortController();
   }
 
   say(to: Destination, speech: Speech): number[] {
@@ -185,7 +195,8 @@ export class Courier {
       return this.#take(step.action === "replace" ? { ...step, action: "revise" } : step, entry, error);
     }
     this.#receipts.emit(conversation, id, { state: "delayed", reason: error.message });
-    await pause(afterMs, signal);
+    setMaxListeners(0, this.#waits.signal);
+    if (!signal.aborted) await pause(afterMs, this.#waits.signal);
   }
 
   #giveUp({ id, conversation, parcel, reportTo }: Entry, error: CallError): void {

@@ -93,7 +93,11 @@ export class Workshop {
       : undefined;
   }
 
-  #toolContext(job: Job, { session, workspace, attachments, access }: Placement, message: Incoming): Omit<ToolContext, "mask"> {
+  #toolContext(
+    job: Job,
+    { session, workspace, attachments, access }: Placement,
+    message: Incoming,
+  ): Omit<ToolContext, "mask"> {
     const { store, settings, requests, folders, models } = this.options;
     const { turnId, conversation, starter, sender, signal } = job;
     const { allow } = settings.configured;
