@@ -84,7 +84,7 @@ export interface Agent {
   /** Replaces the session's history with a summary, and says whether there was any. */
   compact(place: Placement): Promise<boolean>;
   /** Whether a member's turn can be held to its access level there. Unset: it can. */
-  confines?(place: Pick<Placement, "launcher">): boolean;
+  confines?(place: Pick<Placement, "access" | "launcher">): boolean;
   /** The agent's own sessions in the workspace, newest first, wherever they were begun. */
   listSessions?(place: Placement): Promise<AgentSession[]>;
   /** The shell command that goes on with this session at the desk, once it has begun. */

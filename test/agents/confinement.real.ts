@@ -88,16 +88,17 @@ describe.each(["claude", "codex", "pi"])("%s, whose user allows everything", (na
 });
 
 describe("claude", () => {
-  test.each([{ sandbox: { excludedCommands: ["sh *"] } }, { sandbox: { filesystem: { allowRead: ["~/.ssh/key"] } } }, { permissions: { allow: ["Bash", "Edit(//**)"] } }])(
-    "asks for every command when the user's sandbox has a hole: %o",
-    async (hole) => {
-      const rig = await setUpPermissive("claude");
-      put(join(rig.home, ".claude/settings.json"), JSON.stringify({ permissions: { allow: ["Bash"] }, ...hole }));
-      const turn = await rig.use(rig.shell("sh peek.sh"));
-      expect(turn.approvals).toHaveLength(1);
-      expect(turn.text).not.toContain("peeking");
-    },
-  );
+  test.each([
+    { sandbox: { excludedCommands: ["sh *"] } },
+    { sandbox: { filesystem: { allowRead: ["~/.ssh/key"] } } },
+    { permissions: { allow: ["Bash", "Edit(//**)"] } },
+  ])("asks for every command when the user's sandbox has a hole: %o", async (hole) => {
+    const rig = await setUpPermissive("claude");
+    put(join(rig.home, ".claude/settings.json"), JSON.stringify({ permissions: { allow: ["Bash"] }, ...hole }));
+    const turn = await rig.use(rig.shell("sh peek.sh"));
+    expect(turn.approvals).toHaveLength(1);
+    expect(turn.text).not.toContain("peeking");
+  });
 
   test("lets a member search the workspace, and no folder that holds a secret store", async () => {
     const rig = await setUpPermissive("claude");
@@ -127,7 +128,9 @@ describe("claude", () => {
   test("delivers what it says when background work ends, and is not stopped as idle meanwhile", async () => {
     const rig = await setUp("claude", { idleMs: 500 });
     const command = "until [ -e go ]; do sleep 0.1; done";
-    const turn = await rig.run([{ calls: [["Bash", { command, run_in_background: true }]] }, "Started."], { access: "full" });
+    const turn = await rig.run([{ calls: [["Bash", { command, run_in_background: true }]] }, "Started."], {
+      access: "full",
+    });
     expect(turn).toMatchObject({ text: "Started.", end: COMPLETED });
     await new Promise((resolve) => setTimeout(resolve, 1200));
     rig.model.chat = () => "The build is done.";

@@ -16,7 +16,10 @@ const SSHD = "/usr/sbin/sshd";
 async function setUpRemote(name) {
   const { home } = makeFolders();
   const secretStores = [".roost", ".ssh"].map((path) => join(home, path));
-  const rig = await setUp(name, { env: { PATH: process.env.PATH, HOME: home, ONLY_HERE: "stays-at-home" }, secretStores });
+  const rig = await setUp(name, {
+    env: { PATH: process.env.PATH, HOME: home, ONLY_HERE: "stays-at-home" },
+    secretStores,
+  });
   const [hostKey, key] = ["host", "client"].map((file) => join(rig.root, file));
   for (const file of [hostKey, key]) await execa("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", file]);
   const spare = await serveOnLoopback(() => {});
@@ -30,7 +33,9 @@ async function setUpRemote(name) {
     PidFile none
     StrictModes no
     PermitUserRC no
-    SetEnv ${Object.entries(rig.env).map(([variable, value]) => `"${variable}=${value}"`).join(" ")}`;
+    SetEnv ${Object.entries(rig.env)
+      .map(([variable, value]) => `"${variable}=${value}"`)
+      .join(" ")}`;
   if (userInfo().uid === 0) mkdirSync("/run/sshd", { recursive: true });
   const sshd = execa(SSHD, ["-D", "-e", "-f", put(join(rig.root, "sshd_config"), config)], { reject: false });
   onTestFinished(() => void sshd.kill());
@@ -82,7 +87,9 @@ describe.skipIf(!existsSync(SSHD) && !process.env.CI)("through ssh", () => {
     const { launcher } = rig;
     const failure = async (more) => (await rig.run(["Hello"], more)).end.reason.en;
     expect(await failure({ launcher, workspace: join(rig.home, "it's $gone") })).toContain("it's $gone");
-    expect(await failure({ launcher: [...launcher.slice(0, -1), "-n", "127.0.0.1"] })).toContain("does not pass its input");
+    expect(await failure({ launcher: [...launcher.slice(0, -1), "-n", "127.0.0.1"] })).toContain(
+      "does not pass its input",
+    );
     rig.handles.set("s1", "claude", crypto.randomUUID());
     expect(await rig.run(["Hello"], { launcher })).toMatchObject({ text: "Hello", notices: { length: 1 } });
   });

@@ -40,7 +40,14 @@ export const REAL = {
     serve: (script) => serveDialect(responses, script),
     otherModel: "gpt-5.4",
     configure(home, url, allowsAll) {
-      const off = ["plugins", "remote_plugin", "apps", "daemon_auto_start", "daemon_updates", "api_key_model_discovery"];
+      const off = [
+        "plugins",
+        "remote_plugin",
+        "apps",
+        "daemon_auto_start",
+        "daemon_updates",
+        "api_key_model_discovery",
+      ];
       put(
         join(home, ".codex/config.toml"),
         `model = "gpt-5.5"
@@ -60,7 +67,9 @@ export const REAL = {
         [features]
         ${off.map((name) => `${name} = false`).join("\n")}`,
       );
-      const rules = ["cat", "sh", "touch", "lark-cli"].map((name) => `prefix_rule(pattern=["${name}"], decision="allow")`);
+      const rules = ["cat", "sh", "touch", "lark-cli"].map(
+        (name) => `prefix_rule(pattern=["${name}"], decision="allow")`,
+      );
       if (allowsAll) put(join(home, ".codex/rules/default.rules"), rules.join("\n"));
       return { SCRIPTED_KEY: "dummy-agent-key" };
     },
@@ -70,7 +79,10 @@ export const REAL = {
       { cmd, login: false, sandbox_permissions: "require_escalated", justification: "It is needed." },
     ],
     read: (path) => ["exec_command", { cmd: `cat ${path}`, login: false }],
-    write: (path, text) => ["apply_patch", { input: `*** Begin Patch\n*** Add File: ${path}\n+${text}\n*** End Patch` }],
+    write: (path, text) => [
+      "apply_patch",
+      { input: `*** Begin Patch\n*** Add File: ${path}\n+${text}\n*** End Patch` },
+    ],
     roost: (name, args) => [`mcp__roost.${name}`, args],
   },
 
@@ -107,7 +119,9 @@ export const REAL = {
         permission: { bash: "ask" },
       };
       put(join(home, ".config/opencode/opencode.json"), JSON.stringify(config));
-      const off = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"].map((name) => `OPENCODE_DISABLE_${name}`);
+      const off = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"].map(
+        (name) => `OPENCODE_DISABLE_${name}`,
+      );
       // It would install a package of its own in the background.
       return { ...each(off, "1"), OPENCODE_PURE: "1", npm_config_offline: "true", npm_config_registry: url };
     },

@@ -23,7 +23,8 @@ export function scriptedModel() {
     heard: () => model.requests.at(-1).messages.map(messageText).join("\n"),
     chat(request) {
       model.requests.push(request);
-      const taskOf = (message) => message.role !== "assistant" && [...messageText(message).matchAll(/\[task (\d+)]/g)].at(-1);
+      const taskOf = (message) =>
+        message.role !== "assistant" && [...messageText(message).matchAll(/\[task (\d+)]/g)].at(-1);
       const start = request.messages.findLastIndex(taskOf);
       if (start < 0) return "Nothing to do.";
       const results = request.messages.slice(start + 1).filter(({ role }) => role === "tool");

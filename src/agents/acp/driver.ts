@@ -10,7 +10,7 @@ const NO_PICTURES = { en: "This agent cannot look at pictures.", zh: "这个智�
 
 /** An ACP agent asks only about what it chooses to, so Roost cannot confine it. */
 export function acpDriver(title: string, program: Pick<Driver, "command" | "env">): Driver {
-  return { title, ...program, confines: false, gatesEveryCall: false, connect };
+  return { title, ...program, confinesAt: [], gatesEveryCall: false, connect };
 }
 
 async function connect(host: Host): Promise<Connection> {

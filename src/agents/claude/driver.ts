@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { ACCESS_LEVELS } from "../../core/access.ts";
 import { messageOf } from "../../core/errors.ts";
 import { type Deferred, deferred } from "../external/deferred.ts";
 import {
@@ -22,7 +23,7 @@ export function claudeDriver(command: string, env: NodeJS.ProcessEnv): Driver {
   return {
     title: "Claude Code",
     command: [command],
-    confines: true,
+    confinesAt: ACCESS_LEVELS,
     gatesEveryCall: true,
     connect(host): Promise<Connection> {
       const { rules, isRemote } = host.setup;

@@ -19,7 +19,8 @@ export function codexDriver(command: string): Driver {
   return {
     title: "Codex",
     command: [command],
-    confines: process.platform !== "win32",
+    // Where it may write, it can make files that later run as code.
+    confinesAt: process.platform === "win32" ? [] : ["read-only"],
     gatesEveryCall: false,
     // Its sandbox cannot open a folder for reading inside one that is denied, as the attachments are.
     borrowedTools: ["read"],
@@ -92,11 +93,7 @@ async function connect(host: Host): Promise<Connection> {
         () => false,
       );
     },
-    async interrupt(): Promise<void> {
-      await call("turn/interrupt", { threadId: thread.id, turnId: thread.turnId });
-      // A command outlives the interrupt, and its sandbox leaves placeholders behind unless Codex ends it.
-      await call("thread/backgroundTerminals/clean", { threadId: thread.id });
-    },
+    interrupt: (): Promise<unknown> => call("turn/interrupt", { threadId: thread.id, turnId: thread.turnId }),
     models: async (): Promise<string[]> => Models.parse(await call("model/list", {})).data.map(({ model }) => model),
     compact: (): Promise<void> => runTurn("thread/compact/start", {}),
     async listSessions(): Promise<AgentSession[]> {

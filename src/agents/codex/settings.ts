@@ -31,6 +31,8 @@ export function threadSettings(setup: Setup, ownServers: string[]): object {
     mcp_servers: servers,
     permissions: { [PROFILE]: profile(setup) },
     default_permissions: PROFILE,
+    // With paths denied, no command leaves the sandbox. This lets one ask for the network instead.
+    "features.exec_permission_approvals": true,
     "shell_environment_policy.exclude": setup.secretVariables,
     ...(rules.isMember && { "features.apps": false, "features.plugins": false, "features.memories": false }),
   };
@@ -46,10 +48,8 @@ export function threadSettings(setup: Setup, ownServers: string[]): object {
 /** The modes `read-only` and `workspace-write` let commands read anything, so they are extended with what is denied. */
 function profile({ rules, workspace, isRemote }: Setup): object {
   const isReadOnly = rules.access === "read-only";
-  // Codex guards a name that is not there with a placeholder, which git and npm trip over. Only members get those.
-  const code = [...RUNS_AS_CODE]
-    .map((name) => join(workspace, name))
-    .filter((path) => rules.isMember || (!isRemote && existsSync(path)));
+  // For a name that is not there Codex would make a placeholder, which git and npm trip over.
+  const code = isRemote ? [] : [...RUNS_AS_CODE].map((name) => join(workspace, name)).filter(existsSync);
   const filesystem = Object.fromEntries([
     ...(isReadOnly ? [] : rules.folders.map((folder) => [folder, "write"])),
     ...(isReadOnly ? [] : code.map((path) => [path, "read"])),

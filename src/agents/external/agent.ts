@@ -68,8 +68,8 @@ export class CodingAgent implements Agent {
     return true;
   }
 
-  confines({ launcher }: Pick<Placement, "launcher">): boolean {
-    return this.driver.confines && !launcher;
+  confines({ access, launcher }: Pick<Placement, "access" | "launcher">): boolean {
+    return this.driver.confinesAt.includes(access) && !launcher;
   }
 
   async listSessions(place: Placement): Promise<AgentSession[]> {
@@ -142,8 +142,8 @@ export class CodingAgent implements Agent {
 
   #notForMembers(): Trouble {
     return new Trouble({
-      en: `${this.driver.title} cannot be confined here, so it serves only the owner and admins.`,
-      zh: `${this.driver.title} 在这里无法被限制权限，因此只为所有者和管理员服务。`,
+      en: `${this.driver.title} cannot be confined here at this access level, so it serves only the owner and admins.`,
+      zh: `${this.driver.title} 在这里无法被限制在当前权限级别内，因此只为所有者和管理员服务。`,
     });
   }
 }

@@ -1,4 +1,4 @@
-import type { Verdict } from "../../core/access.ts";
+import type { AccessLevel, Verdict } from "../../core/access.ts";
 import type { Question } from "../../core/ask.ts";
 import type { FileRules } from "../../core/file-access.ts";
 import type { AgentSession, RunEvent } from "../../core/run.ts";
@@ -10,8 +10,8 @@ export interface Driver {
   title: string;
   command: string[];
   env?: Record<string, string>;
-  /** Whether it can hold a member's turn to `Setup.rules` on this machine. */
-  confines: boolean;
+  /** The levels at which it can hold a member's turn to `Setup.rules`, on this machine. */
+  confinesAt: readonly AccessLevel[];
   /** Whether every tool call waits for `Host.judge` or `Host.permit`. */
   gatesEveryCall: boolean;
   /** Those of Roost's file tools that it needs, although it has its own. */

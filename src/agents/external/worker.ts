@@ -78,7 +78,9 @@ export class Worker implements Host {
     const { driver, place, request, handle } = this.assignment;
     const home = this.#machine ? await remoteHome(this.#machine) : localHome(this.options.env);
     const server = request && !this.#machine ? await this.toolServer() : undefined;
-    const specs = request?.tools.specs.filter(({ name }) => !OWN_TOOLS.includes(name) || driver.borrowedTools?.includes(name));
+    const specs = request?.tools.specs.filter(
+      ({ name }) => !OWN_TOOLS.includes(name) || driver.borrowedTools?.includes(name),
+    );
     this.setup = {
       workspace: place.workspace,
       home,

@@ -1,4 +1,5 @@
 import { packagePath } from "../../config/package.ts";
+import { ACCESS_LEVELS } from "../../core/access.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { ToolStep } from "../../core/run.ts";
 import { type Deferred, deferred } from "../external/deferred.ts";
@@ -25,7 +26,7 @@ export function piDriver(command: string): Driver {
   return {
     title: "Pi",
     command: [command],
-    confines: true,
+    confinesAt: ACCESS_LEVELS,
     gatesEveryCall: true,
     connect,
     readSessions,
