@@ -1,6 +1,6 @@
 // Makes a checkout runnable. Plain JavaScript, because it runs before anything is installed.
 import { execSync } from "node:child_process";
-import { chmodSync, rmSync, statSync } from "node:fs";
+import { chmodSync, cpSync, rmSync, statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -28,7 +28,7 @@ const forNode = {
   platform: "node",
   target: "node20.19",
   splitting: true,
-  external: ["sharp", "@photostructure/sqlite"],
+  external: ["sharp", "@photostructure/sqlite", "@anthropic-ai/sandbox-runtime"],
   // Bundled CommonJS libraries load Node's own modules through `require`.
   banner: {
     js: 'import { createRequire as __require_for } from "node:module"; const require = __require_for(import.meta.url);',
@@ -47,4 +47,6 @@ await Promise.all([
     entryPoints: ["index.html", "page.css", "page.ts"].map((name) => `src/simulator/demo/page/${name}`),
   }),
 ]);
+// Chinese PDFs often name a standard font and do not embed it. unpdf comes without the maps to read those.
+cpSync("node_modules/pdfjs-dist/cmaps", "dist/documents/cmaps", { recursive: true });
 chmodSync("dist/stand-in/lark-cli.js", 0o755);
