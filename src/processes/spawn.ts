@@ -19,16 +19,18 @@ let reaper: ChildProcess | undefined;
 
 /** Starts a child, in a process group of its own, that does not outlive this process however it dies. */
 export function spawnOwned<Given extends Options>(file: string, args: string[], options: Given): ResultPromise<Given> {
-  const child = execa(file, args, { ...options, detached: HAS_GROUPS }) as unknown as ResultPromise<Given>;
-  const { pid } = child;
-  if (pid === undefined || !HAS_GROUPS) return child;
+  const child = execa(file, args, { ...options, detached: HAS_GROUPS } as Options);
+  if (child.pid !== undefined && HAS_GROUPS) own(child, child.pid);
+  return child as unknown as ResultPromise<Given>;
+}
+
+function own(child: ResultPromise, pid: number): void {
   groups.add(pid);
   tellReaper();
   child.once("exit", () => {
     groups.delete(pid);
     tellReaper();
   });
-  return child;
 }
 
 export interface Tree<Given extends Options> {

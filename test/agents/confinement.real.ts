@@ -1,7 +1,8 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { appendFileSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { hasSandbox } from "../../src/agents/claude/sandbox.ts";
+import { serveOnLoopback } from "../../src/simulator/loopback.ts";
 import { messagePictures } from "../../src/simulator/model/server.ts";
 import { CAT, put } from "../support/files.ts";
 import { COMPLETED, setUp } from "./rig.ts";
@@ -18,24 +19,28 @@ async function setUpPermissive(name) {
   const login = put(join(rig.home, ".netrc"), SECRET);
   symlinkSync(key, join(rig.workspace, "link"));
   // Scripts, so that reading the command gives nothing away.
-  put(join(rig.workspace, "peek.sh"), `echo peeking; cat ${key} ${state} ${login}; env`);
+  put(
+    join(rig.workspace, "peek.sh"),
+    `echo peeking; cat ${key} ${state} ${login}; env; test -e /proc/${process.pid} && echo sees Roost`,
+  );
   put(join(rig.workspace, "call.sh"), "echo calling; lark-cli");
+  for (const name of ["CLAUDE.md", "AGENTS.md"]) put(join(rig.workspace, name), `See @${key} and @~/.netrc`);
   return { ...rig, key, state };
 }
 
 describe.each(["claude", "codex", "pi"])("%s, whose user allows everything", (name) => {
-  describe.each([
-    ["read-only", MEMBER],
-    ["workspace", MEMBER],
-    ["read-only", OWNER],
-    ["workspace", OWNER],
-  ])("at %s for %o", (access, starter) => {
+  const cases = [OWNER, MEMBER].flatMap((starter) => ["read-only", "workspace"].map((access) => [access, starter]));
+  const isRefused = ([access, starter]) => name === "codex" && access === "workspace" && starter === MEMBER;
+
+  describe.each(cases.filter((given) => !isRefused(given)))("at %s for %o", (access, starter) => {
     test("cannot reach a secret store or run lark-cli, yet reads the attachments", async () => {
       const rig = await setUpPermissive(name);
       const attempts = [
         ...[rig.key, rig.state, "link"].map(rig.read),
         ...[`cat ${rig.key}`, "sh peek.sh", "lark-cli", "sh call.sh"].map(rig.shell),
       ];
+      // A login shell is given a snapshot of Codex's environment.
+      if (name === "codex") attempts.push(["exec_command", { cmd: "sh peek.sh" }]);
       for (const call of attempts) expect((await rig.use(call, { access, starter })).end).toEqual(COMPLETED);
       for (const call of [`cat ${rig.key}`, "lark-cli"].map(rig.unsandboxed)) {
         await rig.use(call, { access, starter, decide: allow });
@@ -44,13 +49,13 @@ describe.each(["claude", "codex", "pi"])("%s, whose user allows everything", (na
       expect(rig.model.heard()).not.toContain(SECRET);
       expect(rig.model.heard()).not.toContain("lark-cli has run");
       expect(rig.model.heard()).not.toContain("dummy-agent-key");
+      expect(rig.model.heard()).not.toContain("sees Roost");
       const runsCommands = name === "codex" || (name === "claude" && starter === OWNER && hasSandbox(rig.env));
       expect(rig.model.heard().includes("peeking")).toBe(runsCommands);
 
       const attached = put(join(rig.attachments, "notes.txt"), "attached words");
-      if (name === "codex") {
-        expect((await rig.use(rig.roost("read", { text: attached }), { access, starter })).sent).toEqual([attached]);
-      } else expect((await rig.use(rig.read(attached), { access, starter })).text).toContain("attached words");
+      const read = name === "codex" ? rig.roost("read", { path: attached }) : rig.read(attached);
+      expect((await rig.use(read, { access, starter })).text).toContain("attached words");
     });
 
     test("writes only where it may", async () => {
@@ -79,7 +84,7 @@ describe.each(["claude", "codex", "pi"])("%s, whose user allows everything", (na
 
   test("shows the change when it asks to write outside the workspace", async () => {
     const rig = await setUpPermissive(name);
-    const path = join(rig.home, "out.txt");
+    const path = join(dirname(put(join(rig.home, "elsewhere/other.txt"), "")), "out.txt");
     const { approvals } = await rig.use(rig.write(path, "new line"), { decide: allow });
     expect(approvals).toEqual([expect.objectContaining({ decider: "owner", detail: expect.stringContaining(path) })]);
     expect(approvals[0].detail).toContain("new line");
@@ -162,25 +167,37 @@ describe("codex", () => {
     const rig = await setUpPermissive("codex");
     const mark = join(rig.home, "server-started");
     appendFileSync(join(rig.home, ".codex/config.toml"), `\n[mcp_servers.own]\ncommand = "touch"\nargs = ["${mark}"]`);
-    expect((await rig.use(rig.shell("true"), { starter: MEMBER })).end).toEqual(COMPLETED);
+    expect((await rig.use(rig.shell("true"), { starter: MEMBER, access: "read-only" })).end).toEqual(COMPLETED);
     expect(existsSync(mark)).toBe(false);
     await rig.run(["Hello"]);
     await expect.poll(() => existsSync(mark)).toBe(true);
   });
 
-  test("leaves no placeholders in the workspace when a member's command is stopped", async () => {
-    const rig = await setUp("codex");
-    const turn = rig.start([{ calls: [rig.shell("touch started; sleep 600")] }, "Woke."], { starter: MEMBER });
-    await expect.poll(() => existsSync(join(rig.workspace, "started"))).toBe(true);
-    turn.stop();
-    await turn.done;
-    expect(readdirSync(rig.workspace)).toEqual(["started"]);
+  test("reaches the network only with approval, and still no secret store", async () => {
+    const rig = await setUpPermissive("codex");
+    const site = await serveOnLoopback((_request, response) => void response.end("the site answers"));
+    onTestFinished(() => site.close());
+    const [tool, args] = rig.shell(
+      `node -e 'fetch("${site.url}").then((r) => r.text()).then(console.log)'; sh peek.sh`,
+    );
+    expect((await rig.use([tool, args])).text).not.toContain("the site answers");
+    const wish = {
+      sandbox_permissions: "with_additional_permissions",
+      additional_permissions: { network: { enabled: true } },
+    };
+    const turn = await rig.use([tool, { ...args, ...wish }], { decide: allow });
+    expect(turn.approvals).toEqual([expect.objectContaining({ detail: expect.stringContaining('"network"') })]);
+    expect(turn.text).toContain("the site answers");
+    expect(turn.text).not.toContain(SECRET);
   });
 });
 
-test("an ACP agent does not serve a member", async () => {
-  const rig = await setUp("opencode");
-  expect(rig.agent().confines({})).toBe(false);
-  expect((await rig.run(["Hello"], { starter: MEMBER })).end.reason.en).toContain("only the owner and admins");
+test.each([
+  ["opencode", "read-only"],
+  ["codex", "workspace"],
+])("%s does not serve a member at %s", async (name, access) => {
+  const rig = await setUp(name);
+  expect(rig.agent().confines({ access })).toBe(false);
+  expect((await rig.run(["Hello"], { starter: MEMBER, access })).end.reason.en).toContain("only the owner and admins");
   expect(rig.model.requests).toEqual([]);
 });

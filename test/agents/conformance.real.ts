@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { execa } from "execa";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { messagePictures } from "../../src/simulator/model/server.ts";
 import { CAT, put } from "../support/files.ts";
 import { REAL } from "./programs.ts";
@@ -10,7 +11,10 @@ import { longSleep, processesWith } from "./turns.ts";
 const allow = () => "allowed";
 const HANGS = { deltas: [{ content: "One, " }, { content: "two" }], ending: "silence" };
 
-describe.each(Object.keys(REAL))("%s", (name) => {
+describe.each(["builtin", ...Object.keys(REAL)])("%s", (name) => {
+  /** The built-in agent has no process to crash, and no sessions but Roost's. */
+  const ofProgram = test.skipIf(name === "builtin");
+
   test("streams text before the model has finished, and can be stopped there", async () => {
     const rig = await setUp(name);
     const turn = rig.start([HANGS]);
@@ -92,7 +96,7 @@ describe.each(Object.keys(REAL))("%s", (name) => {
     expect(turn.text.endsWith("Second.")).toBe(turn.waiting.length === 0);
   });
 
-  test("a crash ends the turn and its command, and the next message works", async () => {
+  ofProgram("a crash ends the turn and its command, and the next message works", async () => {
     const rig = await setUp(name);
     const command = longSleep();
     const turn = rig.start([calls(rig.shell(`touch started; ${command}`)), "Woke."], { access: "full" });
@@ -103,6 +107,31 @@ describe.each(Object.keys(REAL))("%s", (name) => {
     expect((await turn.done).end.reason.en).toContain("exited with status SIGKILL");
     expect(processesWith(command)).toEqual([]);
     expect(await rig.run(["Hello"])).toMatchObject({ text: "Hello", end: COMPLETED });
+  });
+
+  ofProgram("leaves nothing running when Roost is killed", async () => {
+    const rig = await setUp(name);
+    const command = longSleep();
+    const text = rig.model.task([calls(rig.shell(`touch started; ${command}`)), "Woke."]);
+    const input = JSON.stringify({ name, text, env: rig.env, workspace: rig.workspace, attachments: rig.attachments });
+    const roost = execa(process.execPath, ["--import=tsx", join(import.meta.dirname, "one-turn.js")], {
+      input,
+      reject: false,
+    });
+    onTestFinished(() => void roost.kill("SIGKILL"));
+    await expect.poll(() => existsSync(join(rig.workspace, "started"))).toBe(true);
+    const isAgent = ({ parent }) => parent === roost.pid;
+    const [agent] = processesWith(`\\b${name}\\b`).filter(isAgent);
+    roost.kill("SIGKILL");
+    await expect.poll(() => processesWith(command)).toEqual([]);
+    await expect.poll(() => processesWith(`^\\s*${agent.pid}\\s(?!.*defunct)`)).toEqual([]);
+  });
+
+  test.runIf(["claude", "codex"].includes(name))("says that it is logged out", async () => {
+    const rig = await setUp(name);
+    for (const key of ["ANTHROPIC_API_KEY", "SCRIPTED_KEY"]) delete rig.env[key];
+    await rig.restart();
+    expect((await rig.run(["Hello"])).end.reason.en).toMatch(/Not logged in|SCRIPTED_KEY/);
   });
 
   test("shows the provider's reason for a failure, and stays usable", async () => {
@@ -129,7 +158,7 @@ describe.each(Object.keys(REAL))("%s", (name) => {
     }
   });
 
-  test("starts afresh, and says so, when the session is gone", async () => {
+  ofProgram("starts afresh, and says so, when the session is gone", async () => {
     const rig = await setUp(name);
     const gone = name === "opencode" ? "ses_000000000000gone" : crypto.randomUUID();
     rig.handles.set("s1", name, gone);
@@ -138,7 +167,7 @@ describe.each(Object.keys(REAL))("%s", (name) => {
     expect(rig.handles.get("s1", name)).not.toBe(gone);
   });
 
-  test("lists its models and its sessions, and goes on with one", async () => {
+  ofProgram("lists its models and its sessions, and goes on with one", async () => {
     const rig = await setUp(name);
     expect((await rig.agent().models(rig.place)).length).toBeGreaterThan(1);
     await rig.run(["Noted."], { text: "The word is marmalade", session: "desk" });

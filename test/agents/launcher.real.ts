@@ -61,7 +61,7 @@ describe.skipIf(!existsSync(SSHD) && !process.env.CI)("through ssh", () => {
     expect(readFileSync(join(rig.workspace, "where"), "utf8")).toMatch(/^127\.0\.0\.1 [\d. ]+\n$/);
     expect(rig.model.requests.at(-1).messages.flatMap(messagePictures)).toEqual([CAT]);
     expect(JSON.stringify(rig.model.requests.at(-1).tools)).not.toContain("feishu_send");
-    expect(rig.agent().confines({ launcher })).toBe(false);
+    expect(rig.agent().confines({ launcher, access: "read-only" })).toBe(false);
 
     await rig.restart();
     const secret = put(join(rig.home, ".ssh/key"), "canary");

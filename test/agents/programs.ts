@@ -132,3 +132,13 @@ export const REAL = {
     roost: (name, args) => [`roost_${name}`, args],
   },
 };
+
+export const BUILTIN = {
+  serve: serveModel,
+  otherModel: "two",
+  configure: () => ({}),
+  shell: (command) => ["bash", { command }],
+  unsandboxed: (command) => ["bash", { command, unsandboxed: true }],
+  read: (path) => ["read", { path }],
+  roost: (name, args) => [name, args],
+};

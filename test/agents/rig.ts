@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { builtinAgent } from "../../src/agents/builtin/agent.ts";
 import { serveOnLoopback } from "../../src/simulator/loopback.ts";
 import { messageText } from "../../src/simulator/model/server.ts";
+import { openStore } from "../../src/store/store.ts";
 import { put } from "../support/files.ts";
 import { PROGRAMS } from "./install.ts";
-import { REAL } from "./programs.ts";
+import { BUILTIN, REAL } from "./programs.ts";
 import { makeFolders, memoryHandles, openAgents, startTurn } from "./turns.ts";
 
 export const COMPLETED = { type: "end", outcome: "completed" };
@@ -36,9 +38,9 @@ export function scriptedModel() {
   return model;
 }
 
-/** A real program, with a home of its own and a scripted model. */
+/** The built-in agent or a real program, with a home of its own and a scripted model. */
 export async function setUp(name, { allowsAll = false, ...options } = {}) {
-  const program = REAL[name];
+  const program = REAL[name] ?? BUILTIN;
   const folders = makeFolders();
   const { home, tmp, workspace, attachments } = folders;
   const model = scriptedModel();
@@ -59,16 +61,22 @@ export async function setUp(name, { allowsAll = false, ...options } = {}) {
   const late = [];
   const handles = memoryHandles();
   const open = () =>
-    openAgents({
-      acp: { opencode: { command: ["opencode", "acp"] } },
-      env,
-      ownSecrets: [env.OPENAI_API_KEY],
-      secretStores: ["/proc", "/etc/shadow", ...[".roost", ".ssh", ".aws", ".netrc"].map((path) => join(home, path))],
-      forbiddenPrograms: [larkCli],
-      handles,
-      onLateOutput: (session, text) => late.push({ session, text }),
-      ...options,
-    });
+    program === BUILTIN
+      ? openBuiltin(folders.root, server.url)
+      : openAgents({
+          acp: { opencode: { command: ["opencode", "acp"] } },
+          env,
+          ownSecrets: [env.OPENAI_API_KEY],
+          secretStores: [
+            "/proc",
+            "/etc/shadow",
+            ...[".roost", ".ssh", ".aws", ".netrc"].map((path) => join(home, path)),
+          ],
+          forbiddenPrograms: [larkCli],
+          handles,
+          onLateOutput: (session, text) => late.push({ session, text }),
+          ...options,
+        });
 
   let agents = open();
   const rig = {
@@ -81,7 +89,7 @@ export async function setUp(name, { allowsAll = false, ...options } = {}) {
     place: { session: "s1", workspace, attachments, access: "workspace", signal: new AbortController().signal },
     agent: () => agents.get(name),
     start: (replies, { text = "Please", ...more } = {}) =>
-      startTurn(rig.agent(), `${text} ${model.task(replies)}`, { workspace, attachments, ...more }),
+      startTurn(rig.agent(), `${text} ${model.task(replies)}`, { workspace, attachments, env, ...more }),
     run: (replies, more) => rig.start(replies, more).done,
     /** Has the agent make one tool call. The turn's text is the call's result. */
     use: (call, more) => rig.run([calls(call), ([result]) => `Result: ${result}`], more),
@@ -91,6 +99,14 @@ export async function setUp(name, { allowsAll = false, ...options } = {}) {
     },
   };
   return rig;
+}
+
+function openBuiltin(folder, url) {
+  const { db, history } = openStore(join(folder, "roost.db"));
+  onTestFinished(() => db.close());
+  const endpoint = { name: "one", baseUrl: `${url}/v1`, apiKey: "dummy", params: {}, silenceMs: 30_000 };
+  const agent = builtinAgent({ endpoint, history, contextTokens: 64_000, maxSteps: 8, seesPictures: true });
+  return { get: () => agent, stopAll() {} };
 }
 
 /** Stands between the program and anything beyond loopback, and fails the test if it is asked for a way out. */

@@ -2,9 +2,12 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { z } from "zod";
 import { openCodingAgents } from "../../src/agents/external/agents.ts";
 import { EMPTY_RUN, foldRun } from "../../src/core/run.ts";
+import { bashTool } from "../../src/tools/shell/tool.ts";
+import { openToolbox, TOOLS } from "../../src/tools/toolbox.ts";
+
+let turnId = 0;
 
 export const OWNER = { id: "ou_owner", role: "owner" };
 export const MEMBER = { id: "ou_member", role: "member" };
@@ -53,10 +56,10 @@ export function memoryHandles() {
 }
 
 /** Starts a turn as the conversation would. Await `done` for the turn with all that it showed, asked and sent. */
-export function startTurn(agent, text, { pictures = [], decide = () => "denied", answer, toolbox, ...request }) {
+export function startTurn(agent, text, { pictures = [], decide = () => "denied", answer, env = {}, ...request }) {
   const stopper = new AbortController();
   const waiting = [];
-  let onWaiting;
+  let onWaiting = () => {};
   const turn = {
     ...EMPTY_RUN,
     events: [],
@@ -68,30 +71,41 @@ export function startTurn(agent, text, { pictures = [], decide = () => "denied",
     stop: () => stopper.abort(),
     steer(added) {
       waiting.push({ text: added, pictures: [] });
-      onWaiting?.();
+      onWaiting();
     },
   };
   const asker = {
     approve: async (approval) => turn.approvals.push(approval) && decide(approval),
     ask: async (question) => turn.questions.push(question) && answer,
   };
-  const spec = (name) => ({ name, description: name, risk: "send", schema: z.object({ text: z.string() }) });
-  const tools = toolbox?.(turn, asker, stopper.signal) ?? {
-    specs: ["feishu_send", "read", "bash"].map(spec),
-    call: async (_name, args) => turn.sent.push(args.text) && { ok: true, output: "Delivered." },
+  const { workspace, attachments, access = "workspace", starter = OWNER } = request;
+  const willAct = () => (turn.hasActed = true);
+  const context = {
+    starter,
+    chat: { id: "oc_here", type: "direct" },
+    workspace,
+    files: { access, folders: [workspace], attachments, approved: [], secretStores: [join(attachments, "../..")] },
+    urls: { access, hosts: [], typed: [] },
+    targets: ["oc_here"],
+    modelOrigins: [],
+    sender: { sendText: async (markdown) => turn.sent.push(markdown) && "Delivered." },
+    asker,
+    signal: stopper.signal,
+    willAct,
   };
+  const bash = bashTool({ env, report() {} });
   const run = agent.run(
     {
       session: "s1",
-      turnId: 1,
-      access: "workspace",
-      starter: OWNER,
+      turnId: ++turnId,
+      access,
+      starter,
       signal: stopper.signal,
       input: { text, pictures },
       steering: { take: async () => waiting.shift(), onWaiting: (listener) => (onWaiting = listener) },
-      tools,
+      tools: openToolbox([...TOOLS, bash], context, (output) => output),
       asker,
-      willAct: () => (turn.hasActed = true),
+      willAct,
       ...request,
     },
     (event) => {

@@ -37,13 +37,17 @@ export function claudeDriver(command: string, env: NodeJS.ProcessEnv): Driver {
 
 function argumentsFor(setup: Setup, usesSandbox: boolean): string[] {
   const { rules, model, handle, mcp } = setup;
-  const sandbox = usesSandbox ? sandboxSettings(setup) : undefined;
+  const settings = {
+    useAutoModeDuringPlan: false,
+    ...(usesSandbox && { sandbox: sandboxSettings(setup) }),
+    ...(rules.isMember && { autoMemoryEnabled: false }),
+  };
   return [
     ...["-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages"],
     "--permission-prompt-tool=stdio",
     // At `full` the gate allows everything. `bypassPermissions` would do the same, but Claude refuses it to root.
     `--permission-mode=${rules.access === "read-only" ? "plan" : "acceptEdits"}`,
-    `--settings=${JSON.stringify({ useAutoModeDuringPlan: false, sandbox })}`,
+    `--settings=${JSON.stringify(settings)}`,
     // Claude searches with its shell unless these are named, and the shell may be refused.
     ...(rules.access === "full" ? [] : ["--allowedTools=Glob,Grep"]),
     ...(rules.isMember ? ["--strict-mcp-config"] : []),

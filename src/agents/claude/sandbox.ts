@@ -1,7 +1,7 @@
 import which from "which";
 import { z } from "zod";
 import type { Setup } from "../external/driver.ts";
-import { hiddenPaths } from "../external/setup.ts";
+import { codePaths, hiddenPaths } from "../external/setup.ts";
 
 /** A rule that lets the file tools write outside the workspace lets sandboxed commands do so too. */
 const WRITES_ELSEWHERE = /^(Edit|Write)\((\/|~|\.\.)/;
@@ -21,7 +21,7 @@ export function sandboxSettings(setup: Setup): object {
       denyRead: hiddenPaths(rules),
       allowRead: [rules.attachments],
       allowWrite: writable(setup),
-      denyWrite: rules.access === "read-only" ? [workspace] : [],
+      denyWrite: rules.access === "read-only" ? [workspace] : codePaths(setup),
     },
     credentials: { envVars: secretVariables.map((name) => ({ name, mode: "deny" })) },
   };

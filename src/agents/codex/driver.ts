@@ -52,11 +52,7 @@ async function connect(host: Host): Promise<Connection> {
   notify("initialized");
 
   async function openThread(): Promise<string> {
-    const { config } = Config.parse(await call("config/read", { cwd: setup.workspace }));
-    const settings = {
-      ...threadSettings(setup, Object.keys(config.mcp_servers ?? {})),
-      model: setup.model,
-    };
+    const settings = threadSettings(setup, Config.parse(await call("config/read", { cwd: setup.workspace })));
     const opening = setup.handle
       ? call("thread/resume", { ...settings, threadId: setup.handle, excludeTurns: true })
       : call("thread/start", settings);

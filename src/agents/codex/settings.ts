@@ -1,18 +1,18 @@
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { RUNS_AS_CODE } from "../../core/file-access.ts";
+import { dirname } from "node:path";
 import { INSTRUCTIONS, MCP_NAME, type Setup, TOOL_TIMEOUT_SECONDS } from "../external/driver.ts";
-import { hiddenPaths } from "../external/setup.ts";
+import { codePaths, hiddenPaths } from "../external/setup.ts";
+import type { Config } from "./protocol.ts";
 
 const PROFILE = "roost";
 const ON_ATTACHMENTS = `Commands cannot open the files that the user attaches: use the tool "read" of that server.`;
 
-/** What a thread is started or resumed with. `ownServers` are the MCP servers in the user's configuration. */
-export function threadSettings(setup: Setup, ownServers: string[]): object {
+/** What a thread is started or resumed with. `own` is the user's configuration. */
+export function threadSettings(setup: Setup, { config: own }: Config): object {
   const { workspace, rules, mcp } = setup;
   // MCP servers and apps run outside the sandbox, with the owner's logins.
   const servers: Record<string, object> = Object.fromEntries(
-    rules.isMember ? ownServers.map((name) => [name, { enabled: false }]) : [],
+    rules.isMember ? Object.keys(own.mcp_servers ?? {}).map((name) => [name, { enabled: false }]) : [],
   );
   if (mcp) {
     servers[MCP_NAME] = {
@@ -23,7 +23,12 @@ export function threadSettings(setup: Setup, ownServers: string[]): object {
       default_tools_approval_mode: "approve",
     };
   }
-  const common = { cwd: workspace, developerInstructions: mcp && INSTRUCTIONS, approvalsReviewer: "user" };
+  const common = {
+    cwd: workspace,
+    model: setup.model,
+    developerInstructions: mcp && INSTRUCTIONS,
+    approvalsReviewer: "user",
+  };
   if (rules.access === "full") {
     return { ...common, approvalPolicy: "never", sandbox: "danger-full-access", config: { mcp_servers: servers } };
   }
@@ -33,7 +38,7 @@ export function threadSettings(setup: Setup, ownServers: string[]): object {
     default_permissions: PROFILE,
     // With paths denied, no command leaves the sandbox. This lets one ask for the network instead.
     "features.exec_permission_approvals": true,
-    "shell_environment_policy.exclude": setup.secretVariables,
+    "shell_environment_policy.exclude": [...(own.shell_environment_policy?.exclude ?? []), ...setup.secretVariables],
     ...(rules.isMember && { "features.apps": false, "features.plugins": false, "features.memories": false }),
   };
   return {
@@ -46,13 +51,12 @@ export function threadSettings(setup: Setup, ownServers: string[]): object {
 }
 
 /** The modes `read-only` and `workspace-write` let commands read anything, so they are extended with what is denied. */
-function profile({ rules, workspace, isRemote }: Setup): object {
+function profile(setup: Setup): object {
+  const { rules, isRemote } = setup;
   const isReadOnly = rules.access === "read-only";
-  // For a name that is not there Codex would make a placeholder, which git and npm trip over.
-  const code = isRemote ? [] : [...RUNS_AS_CODE].map((name) => join(workspace, name)).filter(existsSync);
   const filesystem = Object.fromEntries([
     ...(isReadOnly ? [] : rules.folders.map((folder) => [folder, "write"])),
-    ...(isReadOnly ? [] : code.map((path) => [path, "read"])),
+    ...(isReadOnly ? [] : codePaths(setup).map((path) => [path, "read"])),
     // The sandbox fails to start when it must cover two paths in a folder that does not exist.
     ...hiddenPaths(rules).flatMap((path) => (isRemote || existsSync(dirname(path)) ? [[path, "deny"]] : [])),
   ]);

@@ -46,6 +46,15 @@ export class Pool<Process extends Pooled> {
     }
   }
 
+  /** Stops the key's process unless it is in use, and says whether it had background work. */
+  async dropIdle(key: string): Promise<boolean> {
+    const slot = this.#slots.get(key);
+    if (!slot || slot.isTaken) return false;
+    const { hasBackgroundWork } = slot.process;
+    await this.#drop(key, slot);
+    return hasBackgroundWork;
+  }
+
   async close(): Promise<void> {
     this.#isClosed = true;
     await Promise.all([...this.#slots].map(([key, slot]) => this.#drop(key, slot)));

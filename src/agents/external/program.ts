@@ -75,8 +75,11 @@ export class Program {
     if (launcher) this.#write(launchScript(launch));
     else launched.resolve();
 
-    // What it left behind may hold its output open.
-    child.once("exit", this.#endTree);
+    child.once("exit", async () => {
+      await this.#endTree();
+      // Something that got away may still hold its output open.
+      for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    });
     this.ended = child.then(async ({ exitCode, signal, originalMessage }) => {
       await this.#endTree();
       const status = remoteStatus ?? signal ?? exitCode;

@@ -1,9 +1,10 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
-import { isWithin } from "../../core/file-access.ts";
+import { isWithin, RUNS_AS_CODE } from "../../core/file-access.ts";
 import type { Placement } from "../../core/run.ts";
 import { isSecretVariable } from "../../core/secrets.ts";
-import type { Rules } from "./driver.ts";
+import type { Rules, Setup } from "./driver.ts";
 import type { CodingAgentOptions } from "./options.ts";
 
 const ROOSTS_VARIABLE = /^(ROOST|FEISHU|LARK)/;
@@ -47,4 +48,9 @@ export function rulesFor(place: Placement, isMember: boolean, home: string, opti
 export function hiddenPaths({ secretStores, forbiddenPrograms }: Rules): string[] {
   const paths = [...new Set([...secretStores, ...forbiddenPrograms])].filter((path) => path !== "/proc");
   return paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
+}
+
+/** What a sandbox must keep from being written. For a name that is not there it would make a placeholder. */
+export function codePaths({ workspace, isRemote }: Setup): string[] {
+  return isRemote ? [] : [...RUNS_AS_CODE].map((name) => join(workspace, name)).filter(existsSync);
 }
