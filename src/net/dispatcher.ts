@@ -7,7 +7,7 @@ let shared: Promise<Dispatcher> | undefined;
 
 /** Keeps connections to Feishu and the models open, and honours HTTP_PROXY, HTTPS_PROXY and NO_PROXY. */
 export function httpDispatcher(): Promise<Dispatcher> {
-  shared ??= import("undici").then(({ EnvHttpProxyAgent }) => {
+  shared ??= import("undici").then(({ default: { EnvHttpProxyAgent } }) => {
     const exempt = process.env.no_proxy ?? process.env.NO_PROXY ?? "";
     const noProxy = exempt === "*" ? exempt : `${exempt},${LOOPBACK}`;
     // Each caller has a deadline of its own.

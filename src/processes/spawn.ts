@@ -27,7 +27,7 @@ export function spawnOwned<Given extends Options>(file: string, args: string[], 
 function own(child: ResultPromise, pid: number): void {
   groups.add(pid);
   tellReaper();
-  child.once("exit", () => {
+  (child as unknown as ChildProcess).once("exit", () => {
     groups.delete(pid);
     tellReaper();
   });

@@ -5,7 +5,8 @@ import { userPath } from "../config/profile.ts";
 import type { Person, Verdict } from "../core/access.ts";
 import type { Asker } from "../core/ask.ts";
 import { decideFile, type FileRules } from "../core/file-access.ts";
-import type { ChatType } from "../core/message.ts";
+import type { ChatType, Destination } from "../core/message.ts";
+import type { Mask } from "../core/secrets.ts";
 import type { ToolSpec } from "../core/tool.ts";
 import type { UrlRules } from "../core/url-access.ts";
 
@@ -27,6 +28,8 @@ export interface Sender {
 /** What one turn's tools may touch. */
 export interface ToolContext {
   starter: Person;
+  session: string;
+  replyTo: Destination;
   chat: { id: string; type: ChatType };
   workspace: string;
   files: FileRules;
@@ -37,6 +40,7 @@ export interface ToolContext {
   imageModel?: ImageEndpoint;
   sender: Sender;
   asker: Asker;
+  mask: Mask;
   signal: AbortSignal;
   /** Must be called before the first side effect, so that a crash is never followed by a silent repeat. */
   willAct(): void;

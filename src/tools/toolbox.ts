@@ -16,7 +16,8 @@ const MAX_OUTPUT_LENGTH = 20_000;
 /** The tools that need nothing but their turn's context. */
 export const TOOLS: Tool[] = [...fileTools, ...searchTools, ...sendTools, downloadTool, drawTool, askTool];
 
-export function openToolbox(all: Tool[], context: ToolContext, mask: Mask): Toolbox {
+export function openToolbox(all: Tool[], turn: Omit<ToolContext, "mask">, mask: Mask): Toolbox {
+  const context = { ...turn, mask };
   const tools = all.filter(
     (tool) => tool.isOffered?.(context) ?? (tool.risk !== "write" || context.files.access !== "read-only"),
   );
