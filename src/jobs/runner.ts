@@ -1,0 +1,110 @@
+import type { LiveSettings } from "../config/live-settings.ts";
+import type { Errand, Errands } from "../conversation/errand.ts";
+import type { People } from "../conversation/people.ts";
+import { Seats } from "../conversation/seats.ts";
+import { isWithinWindow } from "../core/schedule.ts";
+import type { Accepted } from "../store/inbox.ts";
+import type { Run } from "../store/job-runs.ts";
+import type { Job } from "../store/jobs.ts";
+import { recap } from "./briefing.ts";
+import { type ErrandOptions, JobErrand } from "./errand.ts";
+import { endRun } from "./runs.ts";
+import type { Scheduler } from "./scheduler.ts";
+import { PROBLEMS } from "./words.ts";
+
+const MAX_RECAPS = 5;
+
+type Perform = (row: Accepted, errand: Errand) => Promise<void>;
+
+export interface RunnerOptions extends ErrandOptions {
+  settings: LiveSettings;
+  people: People;
+  scheduler: Scheduler;
+  signal: AbortSignal;
+}
+
+/** Decides, when the dispatcher comes to a run's row, whether and how it runs. */
+export class Runner implements Errands {
+  /** Apart from those of chat, so that neither waits for the other. */
+  readonly #seats: Seats;
+  readonly #running = new Set<JobErrand>();
+
+  constructor(private readonly options: RunnerOptions) {
+    this.#seats = new Seats(() => options.settings.in().jobs.concurrency);
+  }
+
+  attend(lane: string, perform: Perform): Promise<void> {
+    const [row] = this.options.store.inbox.queue(lane, "waiting", 1);
+    const take = (): Promise<void> => this.#takeNext(lane, perform);
+    return !row || this.#runOf(row)?.plan.isReminder ? take() : this.#seats.during(row.message.chatId, take);
+  }
+
+  interrupted(row: Accepted): void {
+    const { store, outcomes } = this.options;
+    store.db.transaction(() => {
+      const run = this.#runOf(row);
+      if (run?.state === "running") outcomes.fail(run, PROBLEMS.interrupted);
+      else store.inbox.finish([row]);
+    });
+  }
+
+  reportsIn(conversation: string, since: number): string {
+    const { jobs, jobRuns, cursors } = this.options.store;
+    // A failure is told to the creator alone.
+    const wasShown = ({ state, plan }: Run): boolean =>
+      state !== "failed" || cursors.get(plan.to.id)?.chatType === "direct";
+    const runs = jobRuns.reportedIn(conversation, since, MAX_RECAPS).filter(wasShown).reverse();
+    return runs.map((run) => `${recap(jobs.get(run.jobId)?.name ?? "", run)}\n\n`).join("");
+  }
+
+  stopCancelled(): void {
+    for (const errand of this.#running) if (errand.isCancelled) errand.stop();
+  }
+
+  /** The row is read anew, as the wait for a seat may have been long. */
+  async #takeNext(lane: string, perform: Perform): Promise<void> {
+    const { store, signal } = this.options;
+    if (signal.aborted) return;
+    const begun = store.db.transaction(() => {
+      const [row] = store.inbox.queue(lane, "waiting", 1);
+      return row && this.#begin(row);
+    });
+    if (!begun) return;
+    const { row, job, run } = begun;
+    const errand = new JobErrand(job.name, run, row.message, this.options);
+    const timer = setTimeout(() => errand.stop(), run.plan.timeoutMs);
+    this.#running.add(errand);
+    await perform(row, errand).finally(() => {
+      clearTimeout(timer);
+      this.#running.delete(errand);
+    });
+  }
+
+  /** Returns nothing if the run has ended without a turn. */
+  #begin(row: Accepted): { row: Accepted; job: Job; run: Run } | undefined {
+    const { store, people, scheduler, outcomes } = this.options;
+    const now = Date.now();
+    const run = this.#runOf(row);
+    const job = run && store.jobs.get(run.jobId);
+    if (!run || !job || run.finishedAt !== undefined) store.inbox.finish([row]);
+    else if (!people.roleOf(row.message)) outcomes.stopForAccess(run);
+    else if (!run.isManual && isOvertaken(run, job, now)) endRun(store, run, "missed", { problem: PROBLEMS.overtaken });
+    else if (!run.isManual && !isWithinWindow(run.plan, run.dueAt, now) && scheduler.wasAwaySince(run.createdAt))
+      outcomes.miss(run);
+    else if (run.plan.isReminder) outcomes.deliver({ ...run, startedAt: now }, { markdown: run.plan.prompt });
+    else {
+      // A turn that starts again after a crash goes on in the session that it had.
+      const session = run.session ?? store.sessions.begin(row.conversation, now).id;
+      return { row, job, run: store.jobRuns.save({ ...run, state: "running", startedAt: now, session }) };
+    }
+    return undefined;
+  }
+
+  #runOf({ message }: Accepted): Run | undefined {
+    return this.options.store.jobRuns.get(message.errand?.id ?? 0);
+  }
+}
+
+function isOvertaken({ dueAt }: Run, { consumedUntil, nextAt }: Job, now: number): boolean {
+  return consumedUntil > dueAt || (nextAt !== undefined && nextAt <= now);
+}

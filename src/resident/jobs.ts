@@ -1,0 +1,41 @@
+import { join } from "node:path";
+import type { Command } from "../conversation/commands/command.ts";
+import { Book } from "../jobs/book.ts";
+import { jobsCommand } from "../jobs/command.ts";
+import { Outcomes, type OutcomesOptions } from "../jobs/outcomes.ts";
+import { Runner, type RunnerOptions } from "../jobs/runner.ts";
+import { Scheduler } from "../jobs/scheduler.ts";
+import { scheduleTool } from "../jobs/tool.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { Setup } from "./setup.ts";
+
+export interface Jobs {
+  scheduler: Scheduler;
+  errands: Runner;
+  tool: Tool;
+  command: Command;
+}
+
+type JobsOptions = Omit<RunnerOptions, "scheduler" | "outcomes"> & Pick<OutcomesOptions, "log">;
+
+export function buildJobs({ profile, cli, installation, mask }: Setup, around: JobsOptions): Jobs {
+  const { store, settings, people, courier } = around;
+  const { identity } = people;
+  const scheduler = new Scheduler({ store, identity, tell: (id, words): void => void courier.say({ id }, words) });
+  const outcomes = new Outcomes({ ...around, identity, mask });
+  const errands = new Runner({ ...around, scheduler, outcomes });
+  const book = new Book(store, () => scheduler.wake());
+  const catalogue = {
+    run: cli.spawn.bind(cli),
+    version: installation.version,
+    cacheFolder: join(profile.folder, "cache"),
+  };
+  scheduler.on("tick", () => errands.stopCancelled());
+  courier.on("finished", (part, problem) => outcomes.noteDelivery(part, problem));
+  return {
+    scheduler,
+    errands,
+    tool: scheduleTool({ store, book, settings, catalogue }),
+    command: jobsCommand(store, book),
+  };
+}
