@@ -55,7 +55,7 @@ export async function demo({ port = "0" }: { port?: string }): Promise<never> {
 
 async function modelSettings(settings: Settings): Promise<object> {
   if (settings.model.name) {
-    resolveModels(settings);
+    resolveModels({ ...settings, agent: "builtin" });
     return { model: settings.model, vision: settings.vision, image: settings.image };
   }
   const { url } = await serveModel(demoScript);

@@ -30,6 +30,7 @@ function describe(status: Status): string {
       owner.id ??
         `unknown, so nobody is answered: ${owner.problem ?? "still looking"}. Set ROOST_OWNER to your open_id.`,
     ],
+    ["Agent", status.agent],
     ["Model", status.model],
     ["Workspace", `${status.workspace} (access: ${status.access})`],
     [

@@ -3,6 +3,7 @@ import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { codeOf, messageOf, SetupError } from "../core/errors.ts";
 import { isWithin } from "../core/file-access.ts";
+import type { Words } from "../core/words.ts";
 import { type Profile, userPath } from "./profile.ts";
 import type { Settings } from "./settings.ts";
 
@@ -45,6 +46,7 @@ const SHARED_ROOTS = [
 export interface Folders {
   workspace: string;
   allowed: string[];
+  state: string;
   secretStores: string[];
 }
 
@@ -57,10 +59,11 @@ export function prepareFolders(profile: Profile, settings: Settings, env: NodeJS
     ...[env.LARKSUITE_CLI_CONFIG_DIR, env.LARKSUITE_CLI_DATA_DIR].filter((path) => path !== undefined && path !== ""),
   ].map((path) => bestRealPath(resolve(String(path))));
 
+  const state = bestRealPath(profile.home);
   const checked = (path: string, setting: string): string => {
     const folder = bestRealPath(userPath(path));
-    const objection = objectionTo(folder, bestRealPath(profile.home), secretStores);
-    if (objection) throw new SetupError(`${folder} ${objection}. Point ${setting} at a folder of its own.`);
+    const objection = objectionTo(folder, { state, secretStores });
+    if (objection) throw new SetupError(`${folder} ${objection.en}. Point ${setting} at a folder of its own.`);
     return folder;
   };
   const workspace = checked(settings.workspace ?? `~/roost-workspace/${profile.name}`, "ROOST_WORKSPACE");
@@ -69,7 +72,12 @@ export function prepareFolders(profile: Profile, settings: Settings, env: NodeJS
   } catch (error) {
     throw new SetupError(`Cannot create the workspace (${messageOf(error)}). Point ROOST_WORKSPACE at another folder.`);
   }
-  return { workspace, secretStores, allowed: settings.allow.folders.map((path) => checked(path, '"allow.folders"')) };
+  return {
+    workspace,
+    state,
+    secretStores,
+    allowed: settings.allow.folders.map((path) => checked(path, '"allow.folders"')),
+  };
 }
 
 /** Resolves links in a path that need not exist yet, including a link whose target does not. */
@@ -86,16 +94,23 @@ export function realPath(path: string): string {
 }
 
 /** For folders named in settings or lists: one that cannot be entered cannot be read through either. */
-function bestRealPath(path: string): string {
+export function bestRealPath(path: string): string {
   return existsSync(path) ? realPath(path) : join(bestRealPath(dirname(path)), basename(path));
 }
 
-function objectionTo(folder: string, state: string, secretStores: string[]): string | undefined {
+/** Why no agent may be given this real path. */
+export function objectionTo(
+  folder: string,
+  { state, secretStores }: Pick<Folders, "state" | "secretStores">,
+): Words | undefined {
   const real = (paths: string[]): string[] => paths.map((path) => bestRealPath(resolve(path)));
   if (real([homedir(), tmpdir(), ...SHARED_ROOTS]).some((root) => isWithin(root, folder)))
-    return "is too broad for an agent";
-  if (real(SYSTEM_FOLDERS).some((system) => isWithin(folder, system))) return "is a system folder";
-  if (isWithin(state, folder) || isWithin(folder, state)) return "overlaps Roost's own state";
-  if (secretStores.some((store) => isWithin(folder, store))) return "is in a secret store";
+    return { en: "is too broad for an agent", zh: "范围太大，不能交给智能体" };
+  if (real(SYSTEM_FOLDERS).some((system) => isWithin(folder, system)))
+    return { en: "is a system folder", zh: "是系统目录" };
+  if (isWithin(state, folder) || isWithin(folder, state))
+    return { en: "overlaps Roost's own state", zh: "与 Roost 自己的数据目录重叠" };
+  if (secretStores.some((store) => isWithin(folder, store)))
+    return { en: "is in a secret store", zh: "位于存放密钥的目录中" };
   return undefined;
 }

@@ -17,10 +17,14 @@ import {
   text,
 } from "./setting-kinds.ts";
 
+const name = z.string().regex(/^[\p{L}\p{N}_-]+$/u, "must be one word");
+const argv = z.array(text, 'must be a list such as ["ssh", "host"]').min(1, "must not be empty");
 const allowsMore = (value: unknown): boolean => value !== "read-only";
 
 export const settingsSchema = z.strictObject({
-  agent: setting(z.enum(["builtin"]).default("builtin"), "The agent that does the work", { env: "ROOST_AGENT" }),
+  agent: setting(text.default("builtin"), "`builtin`, `claude`, `codex`, `pi`, or a name in `agents.acp`", {
+    env: "ROOST_AGENT",
+  }),
   owner: setting(
     text.regex(/^ou_\w+$/, "must be an open_id, which starts with ou_").optional(),
     "The owner's open_id. Unset: the app's owner",
@@ -43,6 +47,10 @@ export const settingsSchema = z.strictObject({
   workspace: setting(text.optional(), "The agent's working folder. Unset: `~/roost-workspace/<profile>`", {
     env: "ROOST_WORKSPACE",
   }),
+  workspaces: setting(
+    z.record(name, z.strictObject({ path: text, launcher: argv.optional() })).default({}),
+    'Named workspaces for `/ws use`: `{"api": {"path": "/srv/api", "launcher": ["ssh", "build"]}}`',
+  ),
   language: setting(z.enum(["zh", "en"]).optional(), "`zh` or `en`. Unset: `zh` on Feishu, `en` on Lark", {
     env: "FEISHU_LANGUAGE",
     inChat: "per-chat",
@@ -168,7 +176,7 @@ export const settingsSchema = z.strictObject({
     probeMinutes: setting(amount.default(15), "How often Feishu is asked how many connections the app has; 0 is never"),
   }),
   model: group({
-    name: setting(text.optional(), "The chat model. Required", { env: "ROOST_MODEL" }),
+    name: setting(text.optional(), "The chat model. The built-in agent needs it", { env: "ROOST_MODEL" }),
     baseUrl: setting(endpoint.default("https://api.openai.com/v1"), "Its Chat Completions endpoint", {
       env: "OPENAI_BASE_URL",
     }),
@@ -185,6 +193,17 @@ export const settingsSchema = z.strictObject({
     }),
     maxSteps: setting(count.default(30), "Model calls in one turn"),
     silenceSeconds: setting(count.default(180), "How long any model may send nothing before the call fails"),
+  }),
+  agents: group({
+    claude: setting(text.default("claude"), "Claude Code's executable"),
+    codex: setting(text.default("codex"), "Codex's executable"),
+    pi: setting(text.default("pi"), "Pi's executable"),
+    acp: setting(
+      z.record(name, z.strictObject({ command: argv, env: z.record(z.string(), z.string()).optional() })).default({}),
+      'Other agents, by name: `{"opencode": {"command": ["opencode", "acp"]}}`',
+    ),
+    maxProcesses: setting(count.default(4), "Coding agents' processes at once"),
+    idleMinutes: setting(positive.default(10), "How long one is kept warm"),
   }),
   vision: group({
     name: setting(text.optional(), "The model that describes pictures", { env: "FEISHU_VISION_MODEL" }),

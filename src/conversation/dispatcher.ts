@@ -66,14 +66,14 @@ export class Dispatcher {
 
   /** Takes note of a row that has just joined the inbox. With `steer`, it is meant for its sender's running turn. */
   hear(row: Accepted, steer: boolean = false): void {
-    const { store, settings, people, commands, turns } = this.options;
+    const { store, settings, people, commands, turns, signal } = this.options;
     const { conversation, message, command } = row;
     const turn = this.#running.get(conversation);
     const role = people.roleOf(message);
     this.wake(conversation);
     if (!role || this.#isStale(row) || (command && commands.timing(command) === "now")) return;
-    if (command && commands.interrupts(command, role) && this.stopTurn(conversation, { id: message.senderId, role }))
-      return;
+    const by = { id: message.senderId, role };
+    if (turn && commands.interrupts(row, by, signal) && this.stopTurn(conversation, by)) return;
     if (!command && turn?.offer(row, steer || settings.in(message.chatId).midRun === "steer")) return;
     const isHeldUp = turn !== undefined || this.#seats.isFull;
     if (isHeldUp && store.inbox.queue(conversation, "waiting", MAX_SHOWN_WAITING).some(({ id }) => id === row.id))

@@ -35,7 +35,9 @@ export interface Status {
   hearsButtons: boolean;
   buttonProblem?: string;
   owner: { id?: string; problem?: string };
-  model: string;
+  agent: string;
+  /** The built-in agent's. */
+  model?: string;
   access: string;
   workspace: string;
   api: "lark-cli" | "https";

@@ -1,7 +1,8 @@
-import { builtinAgent } from "../agents/builtin/agent.ts";
 import { realPath } from "../config/folders.ts";
 import type { LiveSettings } from "../config/live-settings.ts";
+import { Workspaces } from "../config/workspaces.ts";
 import { accessCommands } from "../conversation/commands/access.ts";
+import { agentCommand } from "../conversation/commands/agent.ts";
 import { Commands } from "../conversation/commands/commands.ts";
 import { configCommands } from "../conversation/commands/config.ts";
 import { helpCommand, reconnectCommand, statusCommand } from "../conversation/commands/info.ts";
@@ -9,6 +10,7 @@ import { modelCommand } from "../conversation/commands/model.ts";
 import { requestCommands } from "../conversation/commands/requests.ts";
 import { sessionCommands } from "../conversation/commands/sessions.ts";
 import { turnCommands } from "../conversation/commands/turns.ts";
+import { workspaceCommands } from "../conversation/commands/workspaces.ts";
 import { Composer } from "../conversation/delivery/composer.ts";
 import { Courier } from "../conversation/delivery/courier.ts";
 import { Dispatcher } from "../conversation/dispatcher.ts";
@@ -23,6 +25,7 @@ import type { Log } from "../core/log.ts";
 import type { Status } from "../core/status.ts";
 import { MINUTE } from "../core/time.ts";
 import type { Store } from "../store/store.ts";
+import { buildRoster } from "./agents.ts";
 import type { Link } from "./link.ts";
 import type { Setup } from "./setup.ts";
 import { buildToolkit } from "./toolkit.ts";
@@ -67,8 +70,9 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const commands = new Commands();
   const shared = { ...around, channel, reader: channel, people, composer, courier, requests, commands };
 
-  const agent = builtinAgent({ ...configured.model, endpoint: models.chat, history: store.history });
-  const places = new Places(store, settings, agent, folders.workspace, realPath(profile.attachments));
+  const roster = buildRoster(setup, store, courier, around.log);
+  const workspaces = new Workspaces(folders, configured.workspaces);
+  const places = new Places({ store, settings, roster, workspaces, attachments: realPath(profile.attachments) });
   const { tools, bash } = buildToolkit(setup, { settings, courier, identity: identity.known });
   const workshop = new Workshop({
     ...shared,
@@ -89,15 +93,24 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   });
 
   commands.add(
-    ...turnCommands(dispatcher, store.inbox, bash),
-    ...sessionCommands(store.sessions, places),
+    ...turnCommands(dispatcher, store.inbox, { bash, roster, places }),
+    ...sessionCommands(store.sessions, places, roster),
     modelCommand(places),
-    statusCommand(status, dispatcher, store.inbox, places),
+    agentCommand(places, roster),
+    ...workspaceCommands(places, workspaces, store),
+    statusCommand(status, dispatcher, store.inbox, places, roster),
     ...requestCommands(requests),
     ...accessCommands(people, channel),
     ...configCommands(settings),
     reconnectCommand((why) => source.rebuild(why)),
     helpCommand(commands.all),
   );
-  return { door, catchUp, dispatcher, requests, courier, stopChildren: (): Promise<unknown> => bash.stopBackground() };
+  return {
+    door,
+    catchUp,
+    dispatcher,
+    requests,
+    courier,
+    stopChildren: (): Promise<unknown> => Promise.all([bash.stopBackground(), roster.stopAll()]),
+  };
 }

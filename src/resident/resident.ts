@@ -119,7 +119,7 @@ export class Resident {
     const { source, identity, vigil, cards } = this.#link;
     const { signal } = this.#halt;
     this.#logFile.log.info(
-      { profile: profile.name, model: models.chat.name, workspace: folders.workspace },
+      { profile: profile.name, agent: settings.agent, model: models.chat?.name, workspace: folders.workspace },
       "starting",
     );
     await serveControl(
@@ -191,7 +191,8 @@ export class Resident {
       hearsButtons: source.hearsPresses,
       buttonProblem: source.pressProblem,
       owner: { id: identity.known.ownerId, problem: identity.problems.ownerId },
-      model: models.chat.name,
+      agent: this.#settings.configured.agent,
+      model: models.chat?.name,
       access: this.#settings.in().access,
       workspace: folders.workspace,
       api: credentials ? "https" : "lark-cli",

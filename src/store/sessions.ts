@@ -22,6 +22,10 @@ export class Sessions {
     return this.db.get<Session>(sql, conversation) ?? this.begin(conversation, 0);
   }
 
+  conversationOf(id: string): string | undefined {
+    return this.db.column<string>("SELECT conversation FROM sessions WHERE id = ?", id)[0];
+  }
+
   begin(conversation: string, readUntil: number): Session {
     return this.db.get<Session>(
       `INSERT INTO sessions (conversation, id, position, used_at, read_until) VALUES (?1, ?2, ${NEXT_POSITION}, ?3, ?4)

@@ -33,6 +33,8 @@ export interface Command {
   role: Role;
   /** Unset: `now`. */
   timing?(args: string): Timing;
+  /** Throws if an interrupting command is going to fail, so that a slip of the finger stops no turn. */
+  vet?(call: Call): unknown;
   /** A thrown `Trouble` is the reply too. */
   run(call: Call): CommandReply | Promise<CommandReply>;
 }

@@ -1,8 +1,8 @@
-import { type Person, type Role, ranksAs } from "../../core/access.ts";
+import { type Person, ranksAs } from "../../core/access.ts";
 import { code } from "../../core/markdown.ts";
 import { inBoth, type Words, wordsOf } from "../../core/words.ts";
 import type { Accepted } from "../../store/inbox.ts";
-import type { Command, CommandReply, Timing } from "./command.ts";
+import type { Call, Command, CommandReply, Timing } from "./command.ts";
 
 /** A Chinese keyboard gives the wide slash. */
 const COMMAND_LINE = /^[/／]([a-z][\w-]*)(?:\s+(.*))?$/is;
@@ -33,18 +33,24 @@ export class Commands {
     return command?.timing?.(args) ?? "now";
   }
 
-  interrupts(line: string, role: Role): boolean {
-    return this.timing(line) === "interrupting" && ranksAs(role, this.#parse(line).command?.role ?? "owner");
+  interrupts(row: Accepted, by: Person, signal: AbortSignal): boolean {
+    const { command, args } = this.#parse(row.command ?? "");
+    if (command?.timing?.(args) !== "interrupting" || !ranksAs(by.role, command.role)) return false;
+    try {
+      command.vet?.(callOf(row, args, by, signal));
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   /** Never throws or rejects: a failure is a reply. */
   run(row: Accepted, by: Person, signal: AbortSignal): CommandReply | Promise<CommandReply> {
-    const { conversation, message } = row;
     const { command, name, args } = this.#parse(row.command ?? "");
     if (!command) return unknown(name);
     if (!ranksAs(by.role, command.role)) return FOR_ADMINS;
     try {
-      const reply = command.run({ args, by, conversation, chatId: message.chatId, message, row, signal });
+      const reply = command.run(callOf(row, args, by, signal));
       return reply instanceof Promise ? reply.catch(failed) : reply;
     } catch (error) {
       return failed(error);
@@ -60,6 +66,10 @@ export class Commands {
       args: args.trim(),
     };
   }
+}
+
+function callOf(row: Accepted, args: string, by: Person, signal: AbortSignal): Call {
+  return { args, by, conversation: row.conversation, chatId: row.message.chatId, message: row.message, row, signal };
 }
 
 function unknown(name: string): Words {

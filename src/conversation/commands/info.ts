@@ -1,3 +1,4 @@
+import type { Roster } from "../../agents/roster.ts";
 import { ranksAs } from "../../core/access.ts";
 import type { View } from "../../core/channel.ts";
 import { bullets, code } from "../../core/markdown.ts";
@@ -43,14 +44,24 @@ export function helpCommand(all: Command[]): Command {
   };
 }
 
-export function statusCommand(status: () => Status, dispatcher: Dispatcher, inbox: Inbox, places: Places): Command {
+export function statusCommand(
+  status: () => Status,
+  dispatcher: Dispatcher,
+  inbox: Inbox,
+  places: Places,
+  roster: Roster,
+): Command {
   return {
     name: "status",
     summary: { en: "Show this conversation and the connection", zh: "查看当前会话和连接状态" },
     role: "member",
-    run(call): CommandReply {
+    async run(call): Promise<CommandReply> {
       const { connection, calls, outbox, model, startedAt, buttonProblem } = status();
-      const { place } = places.of(call, call.by, call.signal);
+      const { name, place } = places.of(call, call.by, call.signal);
+      const agent = [name, place.model ?? (name === "builtin" && model)]
+        .flatMap((word) => (word ? code(word) : []))
+        .join(" ");
+      const atDesk = await roster.resumeCommand(name, place);
       const isRunning = dispatcher.turnIn(call.conversation) !== undefined;
       const waiting = inbox.queue(call.conversation, "waiting").length;
       const isAdmin = ranksAs(call.by.role, "admin");
@@ -60,7 +71,7 @@ export function statusCommand(status: () => Status, dispatcher: Dispatcher, inbo
           en: `**Turn** ${isRunning ? "running" : "none"}, ${waiting} waiting`,
           zh: `**任务** ${isRunning ? "运行中" : "空闲"}，${waiting} 条排队`,
         },
-        { en: `**Model** ${code(place.model ?? model)}`, zh: `**模型** ${code(place.model ?? model)}` },
+        { en: `**Agent** ${agent}`, zh: `**智能体** ${agent}` },
         { en: `**Session** ${code(place.session)}`, zh: `**会话** ${code(place.session)}` },
         { en: `**Access** ${code(place.access)}`, zh: `**权限** ${code(place.access)}` },
       ];
@@ -74,6 +85,9 @@ export function statusCommand(status: () => Status, dispatcher: Dispatcher, inbo
           en: `**Calls this month** ${used}; ${outbox.pending} unsent`,
           zh: `**本月调用** ${used}；${outbox.pending} 条待发送`,
         },
+        ...(atDesk
+          ? [{ en: `**At the desk** ${code(atDesk, 2000)}`, zh: `**在电脑上继续** ${code(atDesk, 2000)}` }]
+          : []),
         ...(buttonProblem
           ? [{ en: `**Buttons do not work** ${buttonProblem}`, zh: `**按钮不可用** ${buttonProblem}` }]
           : []),

@@ -1,33 +1,50 @@
+import type { Roster } from "../../agents/roster.ts";
+import { ranksAs } from "../../core/access.ts";
 import { paragraphs } from "../../core/markdown.ts";
 import { conversationOf } from "../../core/message.ts";
 import { inBoth, type Words } from "../../core/words.ts";
 import type { Inbox } from "../../store/inbox.ts";
 import type { BashTool } from "../../tools/shell/tool.ts";
-import type { ToolContext } from "../../tools/tool.ts";
 import { type Dispatcher, mayCancel } from "../dispatcher.ts";
 import { dropped } from "../notices.ts";
+import type { Places } from "../places.ts";
 import { ENDINGS } from "../turn/presentation.ts";
 import { MAX_BURST } from "../turn/turn.ts";
-import { type Command, type CommandReply, HANDED_ON } from "./command.ts";
+import { type Call, type Command, type CommandReply, HANDED_ON } from "./command.ts";
 
 const NOTHING_TO_STOP: Words = { en: "Nothing of yours is running here.", zh: "这里没有你的任务在运行。" };
 
-export function turnCommands(dispatcher: Dispatcher, inbox: Inbox, bash: BashTool): Command[] {
+/** Where work can go on after its turn. */
+export interface Background {
+  bash: BashTool;
+  roster: Roster;
+  places: Places;
+}
+
+export function turnCommands(dispatcher: Dispatcher, inbox: Inbox, { bash, roster, places }: Background): Command[] {
+  /** Says whether anything was running between turns. */
+  async function stopBackground(call: Call): Promise<boolean> {
+    const { conversation, by, signal } = call;
+    const commands = bash.stopBackground(
+      ({ replyTo, starter }) => conversationOf(replyTo) === conversation && mayCancel(by, starter.id),
+    );
+    const agent = ranksAs(by.role, "admin") && roster.release(places.of(call, by, signal).place);
+    return (await Promise.all([commands, agent])).some(Boolean);
+  }
+
   const stop: Command = {
     name: "stop",
     summary: { en: "Stop the running turn, and drop the messages that wait", zh: "停止当前任务，并取消排队中的消息" },
     role: "member",
-    run({ row, by, conversation, message }): CommandReply | Promise<CommandReply> {
+    run(call): CommandReply | Promise<CommandReply> {
+      const { row, by, conversation, message } = call;
       const turn = dispatcher.stopTurn(conversation, by);
       // The button on a card is about that card alone.
       const rows = message.pressedOn ? [] : dispatcher.dropWaiting(row, by);
-      // Each of these reports its own ending.
-      const isStoppable = ({ replyTo, starter }: ToolContext): boolean =>
-        !message.pressedOn && conversationOf(replyTo) === conversation && mayCancel(by, starter.id);
-      const inBackground = bash.stopBackground(isStoppable);
+      const inBackground = message.pressedOn ? Promise.resolve(false) : stopBackground(call);
       if (rows.length > 0)
         return inBoth((language) => paragraphs(turn && ENDINGS.stopped[language], dropped(rows)[language]));
-      if (!turn) return inBackground.then((count) => (count > 0 ? undefined : NOTHING_TO_STOP));
+      if (!turn) return inBackground.then((wasRunning) => (wasRunning ? ENDINGS.stopped : NOTHING_TO_STOP));
       // The turn says so itself, but its card may be far above.
       return turn.hasCard && !message.pressedOn ? ENDINGS.stopped : undefined;
     },

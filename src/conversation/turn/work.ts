@@ -37,7 +37,7 @@ export class Workshop {
     const { store, places, tools, mask } = this.options;
     const { turnId, conversation, starter, messages, emit, signal } = job;
     const last = messages.at(-1) as Incoming;
-    const assigned = places.of({ conversation, chatId: last.chatId }, starter, signal);
+    const assigned = places.ready(places.of({ conversation, chatId: last.chatId }, starter, signal));
     const { agent, place } = assigned;
     const { input, isEmpty, typed } = await this.#prepare(messages, job, assigned, this.#readSince(last, conversation));
     if (isEmpty) return emit({ type: "end", outcome: "completed" });
@@ -95,7 +95,7 @@ export class Workshop {
 
   #toolContext(
     job: Job,
-    { session, workspace, attachments, access }: Placement,
+    { session, workspace, launcher, attachments, access }: Placement,
     message: Incoming,
   ): Omit<ToolContext, "mask"> {
     const { store, settings, requests, folders, models } = this.options;
@@ -116,7 +116,8 @@ export class Workshop {
       workspace,
       files: {
         access,
-        folders: [workspace, ...listed.folders],
+        // The same path on this machine is another folder, which nobody has checked.
+        folders: [...(launcher ? [] : [workspace]), ...listed.folders],
         attachments,
         approved: [],
         secretStores: folders.secretStores,

@@ -42,7 +42,7 @@ export class LarkCli {
   readonly #env: NodeJS.ProcessEnv;
 
   constructor(
-    private readonly executable: string,
+    readonly executable: string,
     private readonly profile: string | undefined,
     env: NodeJS.ProcessEnv,
   ) {
