@@ -86,7 +86,12 @@ export function statusCommand(
           zh: `**本月调用** ${used}；${outbox.pending} 条待发送`,
         },
         ...(atDesk
-          ? [{ en: `**At the desk** ${code(atDesk, 2000)}`, zh: `**在电脑上继续** ${code(atDesk, 2000)}` }]
+          ? [
+              {
+                en: `**At the desk**, after \`/stop\`: ${code(atDesk, 2000)}`,
+                zh: `**在电脑上继续**（先发送 \`/stop\`） ${code(atDesk, 2000)}`,
+              },
+            ]
           : []),
         ...(buttonProblem
           ? [{ en: `**Buttons do not work** ${buttonProblem}`, zh: `**按钮不可用** ${buttonProblem}` }]

@@ -69,13 +69,11 @@ export function sessionCommands(sessions: Sessions, places: Places, roster: Rost
       return agentsOwn(call)
         .catch(() => [])
         .then((own) => {
-          const fromDesk = own
-            .slice(0, SESSIONS_SHOWN)
-            .map(({ handle, title, updatedAt }) => ({
-              id: OWN + handle,
-              title: `💻 ${oneLine(title, 60)}`,
-              usedAt: updatedAt,
-            }));
+          const fromDesk = own.slice(0, SESSIONS_SHOWN).map(({ handle, title, updatedAt }) => ({
+            id: OWN + handle,
+            title: `💻 ${oneLine(title, 60)}`,
+            usedAt: updatedAt,
+          }));
           return (language: Language) => sessionsCard([...recent, ...fromDesk], current.id, language);
         });
     },
