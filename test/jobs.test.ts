@@ -134,7 +134,7 @@ test("from chat: approved, run in its topic, joined to the conversation, and fai
 
 test("from the terminal: made with no resident, capped apart from chat, cancelled, timed out and interrupted", async () => {
   const world = await jobsWorld({ config: { access: "full", concurrency: 1, jobs: { zone: "Asia/Tokyo" } } });
-  const { feishu, model, jobs, read, lastRun, skip, card } = world;
+  const { model, jobs, read, lastRun, skip, card } = world;
   const add = (name, ...more) => jobs("add", "--name", name, "--every", "1h", "--chat", OWNER_CHAT, ...more);
   const [unasked, first] = await Promise.all([
     add("x", "--prompt", "x"),

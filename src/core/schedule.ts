@@ -3,6 +3,8 @@ import { MINUTE } from "./time.ts";
 
 /** A run that starts within this of its time is on time, whatever its catch-up window. */
 const ON_TIME_MS = MINUTE;
+/** Without this rule, `30 2,14 * * *` would lose a run when the clocks go forward. */
+const CRON = { mode: "5-part", fixedTimeRule: "no-wildcard" } as const;
 
 export type Schedule =
   | { kind: "at"; at: number }
@@ -32,7 +34,7 @@ export function nextAfter({ schedule, zone }: Timing, time: number): number | un
     case "at":
       return schedule.at > time ? schedule.at : undefined;
     case "cron":
-      return new Cron(schedule.cron, { timezone: zone, mode: "5-part" }).nextRun(new Date(time))?.getTime();
+      return new Cron(schedule.cron, { ...CRON, timezone: zone }).nextRun(new Date(time))?.getTime();
     case "every": {
       const { anchor, everyMs } = schedule;
       return anchor + everyMs * Math.max(1, Math.floor((time - anchor) / everyMs) + 1);

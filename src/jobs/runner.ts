@@ -20,6 +20,8 @@ export interface RunnerOptions extends ErrandOptions {
   settings: LiveSettings;
   people: People;
   scheduler: Scheduler;
+  /** Ends a coding agent's process, which would otherwise wait for a next turn that never comes. */
+  release(row: Accepted): Promise<unknown>;
   signal: AbortSignal;
 }
 
@@ -78,6 +80,8 @@ export class Runner implements Errands {
       clearTimeout(timer);
       this.#running.delete(errand);
     });
+    // The chat's agent may be the reason why the run failed.
+    if (!signal.aborted) await this.options.release(row).catch(() => undefined);
   }
 
   /** Returns nothing if the run has ended without a turn. */

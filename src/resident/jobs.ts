@@ -1,11 +1,14 @@
 import { join } from "node:path";
+import type { Roster } from "../agents/roster.ts";
 import type { Command } from "../conversation/commands/command.ts";
+import type { Places } from "../conversation/places.ts";
 import { Book } from "../jobs/book.ts";
 import { jobsCommand } from "../jobs/command.ts";
 import { Outcomes, type OutcomesOptions } from "../jobs/outcomes.ts";
 import { Runner, type RunnerOptions } from "../jobs/runner.ts";
 import { Scheduler } from "../jobs/scheduler.ts";
 import { scheduleTool } from "../jobs/tool.ts";
+import type { Accepted } from "../store/inbox.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Setup } from "./setup.ts";
 
@@ -16,14 +19,19 @@ export interface Jobs {
   command: Command;
 }
 
-type JobsOptions = Omit<RunnerOptions, "scheduler" | "outcomes"> & Pick<OutcomesOptions, "log">;
+interface JobsOptions extends Omit<RunnerOptions, "scheduler" | "outcomes" | "release">, Pick<OutcomesOptions, "log"> {
+  places: Places;
+  roster: Roster;
+}
 
 export function buildJobs({ profile, cli, installation, mask }: Setup, around: JobsOptions): Jobs {
-  const { store, settings, people, courier } = around;
+  const { store, settings, people, courier, places, roster, signal } = around;
   const { identity } = people;
   const scheduler = new Scheduler({ store, identity, tell: (id, words): void => void courier.say({ id }, words) });
   const outcomes = new Outcomes({ ...around, identity, mask });
-  const errands = new Runner({ ...around, scheduler, outcomes });
+  const release = async ({ conversation, message: { chatId, senderId } }: Accepted): Promise<boolean> =>
+    roster.release(places.of({ conversation, chatId }, { id: senderId, role: "member" }, signal).place);
+  const errands = new Runner({ ...around, scheduler, outcomes, release });
   const book = new Book(store, () => scheduler.wake());
   const catalogue = {
     run: cli.spawn.bind(cli),
