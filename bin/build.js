@@ -23,11 +23,24 @@ if (process.argv.includes("--clean")) rmSync("dist", { recursive: true, force: t
 
 const { build } = await import("esbuild");
 const shared = { bundle: true, format: "esm", outdir: "dist", logLevel: "warning" };
+// An `import` of one of Node's modules evaluates all of its lazy exports, which costs start-up time and memory.
+const requireBuiltins = {
+  name: "require-builtins",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:/ }, ({ path, kind }) =>
+      kind === "import-statement" ? { path, namespace: "builtin" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({ contents: `module.exports = require("${path}")` }));
+  },
+};
 const forNode = {
   ...shared,
   platform: "node",
   target: "node20.19",
   splitting: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
+  plugins: [requireBuiltins],
   external: ["sharp", "@photostructure/sqlite", "@anthropic-ai/sandbox-runtime"],
   // Bundled CommonJS libraries load Node's own modules through `require`.
   banner: {

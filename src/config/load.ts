@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import JSON5 from "json5";
-import type { z } from "zod";
+import type * as z from "zod";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { secretsIn } from "../core/secrets.ts";
 import { complaint, type DeclaredSetting, declaredSettings, isTree, valueAt, withValue } from "./setting-tree.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { type SettingInfo, settingInfo } from "./setting-kinds.ts";
 import { settingsSchema } from "./settings.ts";
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 
 /**
  * What a call can do. `read` changes nothing, `create` makes a file in Roost's own folder, `send` posts a message

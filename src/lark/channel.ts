@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CallError, type Channel, type FilePart } from "../core/channel.ts";
 import type { Cards } from "./cards/cards.ts";
 import { isSameMessage, renderContent } from "./content.ts";

@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { z } from "zod";
+import * as z from "zod";
 import type { Identity } from "../core/admission.ts";
 import { backoffMs } from "../core/backoff.ts";
 import { isPassing } from "../core/channel.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ImageEndpoint } from "../config/models.ts";
 import { openClient } from "../models/client.ts";
 import { explainFailure } from "../models/failure.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ModelEndpoint } from "../config/models.ts";
 import { Trouble } from "../core/words.ts";
 import { openClient } from "../models/client.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ModelEndpoint } from "../config/models.ts";
 import { messageOf } from "../core/errors.ts";
 import { oneLine } from "../core/text.ts";

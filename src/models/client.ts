@@ -1,5 +1,5 @@
 import type OpenAI from "openai";
-import { z } from "zod";
+import * as z from "zod";
 import type { ModelEndpoint } from "../config/models.ts";
 
 const LISTING_TIMEOUT_MS = 10_000;

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import OpenAI, { type APIError, type ClientOptions } from "openai";
-import * as undici from "undici";
 import type { ModelEndpoint } from "../config/models.ts";
-import { httpDispatcher } from "../net/dispatcher.ts";
+import { fetchDirectly } from "../net/http.ts";
 
 const ATTEMPTS = 3;
 /** A request that took longer than this to fail has been worked on, and may have been paid for. */
@@ -43,11 +42,10 @@ export class Provider extends OpenAI {
 }
 
 /** All attempts share the client's one time-out. */
-async function fetchPatiently(url: string, init: RequestInit): Promise<unknown> {
-  const options = { ...init, body: bodyOf(init), dispatcher: await httpDispatcher() } as undici.RequestInit;
+async function fetchPatiently(url: string, init: RequestInit): Promise<Response> {
   for (let attempt = 1; ; attempt++) {
     const started = Date.now();
-    const sent = undici.fetch(url, options);
+    const sent = fetchDirectly(url, init);
     const response = await sent.catch(() => undefined);
     const pauseMs = requestedPause(response) || 500 * attempt;
     const mayPass = !response || PASSING.has(response.status);
@@ -58,14 +56,6 @@ async function fetchPatiently(url: string, init: RequestInit): Promise<unknown> 
   }
 }
 
-function requestedPause(response: undici.Response | undefined): number {
+function requestedPause(response: Response | undefined): number {
   return Number(response?.headers.get("retry-after-ms")) || Number(response?.headers.get("retry-after")) * 1000;
-}
-
-/** undici knows only its own `FormData`, and would send Node's as the words "[object FormData]". */
-function bodyOf({ body }: RequestInit): unknown {
-  if (!(body instanceof FormData)) return body;
-  const form = new undici.FormData();
-  for (const [name, value] of body) form.append(name, value);
-  return form;
 }

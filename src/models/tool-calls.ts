@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import type { ToolCall } from "../core/transcript.ts";
 
 export const toolCallDelta = z.object({

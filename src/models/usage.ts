@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Usage } from "../core/run.ts";
 
 export const TOKENS_PER_PICTURE = 1500;

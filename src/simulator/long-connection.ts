@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { type WebSocket, WebSocketServer } from "ws";
-import { z } from "zod";
+import * as z from "zod";
 import { type ApiReply, PlatformError, parseJson, type Route, success } from "./api/route.ts";
 import { pressEvent, receiveEvent } from "./api/shapes.ts";
 import { BusHost } from "./bus/host.ts";

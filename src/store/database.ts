@@ -1,10 +1,13 @@
 import { chmodSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 export type Value = string | number | null;
 
+/** "Roos". */
+const APPLICATION_ID = 0x526f6f73;
 const DAMAGED = "It is damaged, and has been left as it is. Restore it from a backup, or move it away to start afresh";
 const DISK = "Free some space or check the disk, then start Roost again; nothing that was stored is lost";
 /** By SQLite's own fixed wording, since the library leaves the result code off an error that comes while reading rows. */
@@ -19,10 +22,12 @@ export interface DatabaseOptions {
   onFault?(fault: SetupError): void;
 }
 
+/** A commit outlives the process at once. It outlives a power cut after `flush`, which must precede whatever relies on it. */
 export class Database {
   readonly #sqlite: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
   readonly #onFault: DatabaseOptions["onFault"];
+  #flushing: Promise<void> | undefined;
 
   constructor(
     private readonly path: string,
@@ -31,8 +36,7 @@ export class Database {
     this.#sqlite = this.#guarded(() => new DatabaseSync(path, { timeout: 5000 }));
     // SQLite gives its other files the same mode.
     chmodSync(path, 0o600);
-    // FULL, because an accepted message must outlive a power cut too.
-    this.#exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    this.#exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
     this.#migrate(migrations);
     this.#onFault = onFault;
   }
@@ -74,6 +78,20 @@ export class Database {
       if (this.#sqlite.isTransaction) this.#exec(isInner ? "ROLLBACK TO work; RELEASE work" : "ROLLBACK");
       throw error;
     }
+  }
+
+  flush(): void {
+    // SQLite syncs its log only as part of a commit, so this makes one.
+    this.#exec(`PRAGMA synchronous = FULL; PRAGMA application_id = ${APPLICATION_ID}; PRAGMA synchronous = NORMAL`);
+  }
+
+  /** One flush for all who ask in the same moment. */
+  flushed(): Promise<void> {
+    this.#flushing ??= nextTurn().then(() => {
+      this.#flushing = undefined;
+      this.flush();
+    });
+    return this.#flushing;
   }
 
   /** Leaves everything in the one file, for whoever copies it. */

@@ -74,7 +74,7 @@ export class Inbox {
   }
 
   markActed(turnId: number): void {
-    this.db.run("UPDATE inbox SET acted = 1 WHERE turn_id = ? AND acted = 0", turnId);
+    if (this.db.run("UPDATE inbox SET acted = 1 WHERE turn_id = ? AND acted = 0", turnId) > 0) this.db.flush();
   }
 
   /** Rows that had no turn of their own get one, so that they can be tried again together. */

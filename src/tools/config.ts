@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CHAT_SETTINGS, type LiveSettings, scopeOf } from "../config/live-settings.ts";
 import { valueAt } from "../config/setting-tree.ts";
 import { ranksAs } from "../core/access.ts";

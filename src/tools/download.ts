@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import contentDisposition from "content-disposition";
-import { z } from "zod";
+import * as z from "zod";
 import { decideUrl } from "../core/url-access.ts";
 import { download } from "../media/download.ts";
 import { saveFile } from "../media/files.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { paint } from "../media/painter.ts";
 import { savePicture } from "../media/pictures.ts";
 import { readRegularFile } from "./disk.ts";

@@ -1,6 +1,6 @@
 import { mkdir, readdir, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { holdsSecret, MASKED } from "../core/secrets.ts";
 import { head } from "../core/text.ts";
 import { LINE_END, linesIn, MAX_TEXT_BYTES, readRegularFile, readTextFile, regularFile } from "./disk.ts";

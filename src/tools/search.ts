@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { basename, isAbsolute, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
-import { z } from "zod";
+import * as z from "zod";
 import { isWithin } from "../core/file-access.ts";
 import { head } from "../core/text.ts";
 import { filesBelow, linesIn } from "./disk.ts";

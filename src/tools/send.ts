@@ -1,5 +1,5 @@
 import { basename, parse } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { decideTarget } from "../core/access.ts";
 import { holdsSecret, isMaskable } from "../core/secrets.ts";
 import { fitForFeishu } from "../media/pictures.ts";

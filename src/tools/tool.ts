@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { realPath } from "../config/folders.ts";
 import type { ImageEndpoint } from "../config/models.ts";
 import { userPath } from "../config/profile.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../core/errors.ts";
 import type { Mask } from "../core/secrets.ts";
 import { clip } from "../core/text.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { head } from "../core/text.ts";
 import { decideUrl } from "../core/url-access.ts";
 import { type Download, download } from "../media/download.ts";

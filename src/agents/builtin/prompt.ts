@@ -5,7 +5,7 @@ import type {
   ChatCompletionMessageParam,
   ChatCompletionTool,
 } from "openai/resources/chat/completions";
-import { z } from "zod";
+import * as z from "zod";
 import type { ToolSpec } from "../../core/tool.ts";
 import type { AssistantEntry, Entry } from "../../core/transcript.ts";
 import { dataUrl } from "../../media/pictures.ts";
@@ -27,8 +27,12 @@ export async function toPrompt(context: Context, workspace: string): Promise<Pro
   };
 }
 
+/** Converting every schema anew would add milliseconds to each model call. */
+const converted = new WeakMap<z.ZodType, Record<string, unknown>>();
+
 export function toFunction({ name, description, schema }: ToolSpec): ChatCompletionTool {
-  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+  const { $schema: _, ...parameters } = converted.get(schema) ?? z.toJSONSchema(schema, { io: "input" });
+  converted.set(schema, parameters);
   return { type: "function", function: { name, description, parameters } };
 }
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { RunEvent } from "../../core/run.ts";
 import type { Toolbox, ToolSpec } from "../../core/tool.ts";
 import type { Entry, ToolCall } from "../../core/transcript.ts";

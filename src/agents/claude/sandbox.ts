@@ -1,5 +1,5 @@
 import which from "which";
-import { z } from "zod";
+import * as z from "zod";
 import type { Setup } from "../external/driver.ts";
 import { codePaths, hiddenPaths } from "../external/setup.ts";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { AgentSession } from "../../core/run.ts";
 import { ResultText } from "../external/describe.ts";
 import { localHome } from "../external/setup.ts";

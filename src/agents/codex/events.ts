@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { ToolStep } from "../../core/run.ts";
 import { oneLine } from "../../core/text.ts";
 import { subjectOf } from "../external/describe.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { oneLine } from "../../core/text.ts";
 
 const SUBJECT_FIELDS = ["command", "file_path", "filePath", "pattern", "path", "url", "query", "description", "text"];

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
 import type { Host } from "./driver.ts";
 import type { Program } from "./program.ts";

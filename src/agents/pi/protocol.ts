@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Arguments, ResultText } from "../external/describe.ts";
 
 const Dialog = z.object({

@@ -2,6 +2,7 @@ import { CallError, type CardAddress, type Channel, isPassing, type Part } from 
 import type { Update } from "../../core/delivery.ts";
 import { messageOf } from "../../core/errors.ts";
 import { MINUTE } from "../../core/time.ts";
+import type { Database } from "../../store/database.ts";
 import type { Entry, Outbox } from "../../store/outbox.ts";
 
 /** The platform honours an idempotency key for an hour. */
@@ -10,12 +11,13 @@ const CLOCK_SKEW_MS = 5 * MINUTE;
 
 export type Result = { messageId?: string; error?: undefined } | { error: CallError };
 
-/** Makes one attempt at one entry of the outbox. */
+/** Makes one attempt at one entry of the outbox. Nothing is shown that a power cut could make Roost forget. */
 export class Attempts {
   /** Updates that set off before their turn in the queue, by entry. */
   readonly #headStarts = new Map<number, { handle: string; result: Promise<Result> }>();
 
   constructor(
+    private readonly db: Database,
     private readonly outbox: Outbox,
     private readonly channel: Channel,
     private readonly signal: AbortSignal,
@@ -46,7 +48,8 @@ export class Attempts {
     return { id, handle: parcel.handle, messageId };
   }
 
-  #settle(card: CardAddress, { view }: Update): Promise<Result> {
+  async #settle(card: CardAddress, { view }: Update): Promise<Result> {
+    await this.db.flushed();
     return this.channel.settle(card, view, this.signal).then(() => ({}), asResult);
   }
 
@@ -55,6 +58,7 @@ export class Attempts {
       part.handle = await this.channel.makeHandle(part, this.signal);
       this.outbox.revise(entry.id, part);
     }
+    await this.db.flushed();
     return (await this.#findEarlier(entry, part)) ?? this.channel.send(entry.to, part, entry.key, this.signal);
   }
 

@@ -40,7 +40,7 @@ export class Courier {
   constructor(private readonly options: CourierOptions) {
     options.signal.addEventListener("abort", () => this.#waits.abort());
     this.#lanes = new Lanes((conversation) => this.#deliverNext(conversation), options.onError);
-    this.#attempts = new Attempts(options.store.outbox, options.channel, options.signal);
+    this.#attempts = new Attempts(options.store.db, options.store.outbox, options.channel, options.signal);
   }
 
   resume(): void {

@@ -47,6 +47,7 @@ export class Door extends EventEmitter<{ accepted: [Accepted] }> {
         if (!inbox.has(message.id) && !passed.has(message.id)) this.#decide(message);
       }
     });
+    void db.flushed();
   }
 
   /** A press is the button's command, typed by whoever pressed it, where the card is. */

@@ -1,4 +1,5 @@
 import { once, setMaxListeners } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Person } from "../../core/access.ts";
 import type { Asker } from "../../core/ask.ts";
 import type { Log } from "../../core/log.ts";
@@ -96,8 +97,14 @@ export class Turn {
       this.#end({ outcome: "failed", reason: timedOut(silenceMinutes) }),
     );
     signal.addEventListener("abort", cutOff);
-    do await this.#try(watchdog);
-    while (this.#attempt.signal.aborted && !this.#ending && !signal.aborted);
+    await store.db.flushed();
+    // The card's request leaves before the prompt is built.
+    await nextTurn();
+    let isDue = true;
+    while (isDue && !this.#ending && !signal.aborted) {
+      await this.#try(watchdog);
+      isDue = this.#attempt.signal.aborted;
+    }
 
     this.#isOver = true;
     this.#attempt.abort();

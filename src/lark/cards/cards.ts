@@ -8,6 +8,7 @@ import { renderCard } from "./render.ts";
 
 /** An entity lives 14 days, and must outlast its turn. */
 const SPARE_KEPT_MS = 7 * DAY;
+const REFILL_AFTER_MS = 20;
 const UNAVAILABLE_MS = 10 * MINUTE;
 
 interface Writer {
@@ -36,9 +37,12 @@ export class Cards {
 
   /** Resolves to the handle of an entity that shows the view. */
   async take(view: View, signal: AbortSignal): Promise<string> {
-    const spare = this.#spares.get(JSON.stringify(view));
+    const key = JSON.stringify(view);
+    const spare = this.#spares.get(key);
     const taken = spare && Date.now() - spare.madeAt < SPARE_KEPT_MS ? spare.entity : this.#create(view, signal);
-    this.keepSpare(view, signal);
+    this.#spares.delete(key);
+    // The next spare can wait until this card and the turn's prompt are on their way.
+    setTimeout(() => this.#spares.has(key) || this.keepSpare(view, signal), REFILL_AFTER_MS).unref();
     const entity = await taken;
     this.#entities.set(entity.handle, entity);
     return entity.handle;

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { CallError, type View } from "../../core/channel.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { isStreamingOff } from "../error-codes.ts";

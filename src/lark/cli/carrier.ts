@@ -2,7 +2,7 @@ import { copyFile, mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import pLimit from "p-limit";
-import { z } from "zod";
+import * as z from "zod";
 import { CallError } from "../../core/channel.ts";
 import type { Destination } from "../../core/message.ts";
 import { parseJson } from "../../core/text.ts";

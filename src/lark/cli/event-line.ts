@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Incoming, Press } from "../../core/message.ts";
 import { parseJson } from "../../core/text.ts";
 import { readRendered } from "../inbound/rendered.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CallError, type FailureKind } from "../../core/channel.ts";
 import { oneLine, parseJson } from "../../core/text.ts";
 import { kindOfCode } from "../error-codes.ts";

@@ -1,5 +1,5 @@
 import type { ResultPromise } from "execa";
-import { z } from "zod";
+import * as z from "zod";
 import { CallError } from "../../core/channel.ts";
 import { SetupError } from "../../core/errors.ts";
 import { isSecretVariable } from "../../core/secrets.ts";
@@ -107,7 +107,7 @@ export class LarkCli {
       throw new SetupError(`${this.executable} does not run (${banner.reason.message}). Reinstall lark-cli.`);
 
     const version = /\d+\.\d+\.\d+/.exec(banner.value)?.[0] ?? OLDEST_VERSION;
-    const isAtLeast = (other: string): boolean => version.localeCompare(other, "en", { numeric: true }) >= 0;
+    const isAtLeast = (other: string): boolean => sortable(version) >= sortable(other);
     if (!isAtLeast(OLDEST_VERSION)) {
       throw new SetupError(
         `lark-cli ${version} is too old; Roost needs ${OLDEST_VERSION}. Run \`npm install -g @larksuite/cli\`.`,
@@ -133,4 +133,8 @@ export class LarkCli {
   #argv(args: string[]): string[] {
     return this.profile ? [...args, `--profile=${this.profile}`] : args;
   }
+}
+
+function sortable(version: string): string {
+  return version.replace(/\d+/g, (number) => number.padStart(6, "0"));
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Log } from "../../core/log.ts";
 import { pause, SECOND } from "../../core/time.ts";
 import type { LarkCall } from "../request.ts";

@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { CallError } from "../../core/channel.ts";
 import type { Destination } from "../../core/message.ts";
+import { encode } from "../../net/http.ts";
 import { isTokenRejection } from "../error-codes.ts";
 import { type LarkCall, type LarkRequest, timeLimit } from "../request.ts";
 import { type Exchange, exchange, json } from "./exchange.ts";
@@ -47,9 +48,7 @@ async function toExchange(request: LarkRequest): Promise<Omit<Exchange, "timeout
       const form = new FormData();
       for (const [name, value] of Object.entries(request.fields)) form.set(name, value);
       form.set(request.kind, new Blob([await readFile(request.file)]), "upload");
-      const encoded = new Response(form);
-      const body = { type: encoded.headers.get("content-type") ?? "", bytes: Buffer.from(await encoded.arrayBuffer()) };
-      return { method: "POST", path: `/im/v1/${request.kind}s`, body };
+      return { method: "POST", path: `/im/v1/${request.kind}s`, body: await encode(form) };
     }
   }
 }

@@ -1,8 +1,8 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CallError } from "../../core/channel.ts";
 import { messageOf } from "../../core/errors.ts";
 import { oneLine, parseJson } from "../../core/text.ts";
-import { httpDispatcher } from "../../net/dispatcher.ts";
+import { type Body, request } from "../../net/http.ts";
 import { kindOfCode } from "../error-codes.ts";
 
 const envelope = z.looseObject({ code: z.number(), msg: z.string().default(""), data: z.unknown().optional() });
@@ -12,7 +12,7 @@ export interface Exchange {
   /** What follows `/open-apis`. */
   path: string;
   query?: Record<string, string>;
-  body?: { type: string; bytes: Buffer | string };
+  body?: Body;
   /** The reply is a file, which may itself be JSON. */
   isDownload?: boolean;
   timeoutMs: number;
@@ -25,7 +25,7 @@ interface Reply {
   resetSeconds: number;
 }
 
-export function json(value: object): Exchange["body"] {
+export function json(value: object): Body {
   return { type: "application/json; charset=utf-8", bytes: JSON.stringify(value) };
 }
 
@@ -60,19 +60,16 @@ async function transmit(baseUrl: string, outgoing: Exchange, bearer?: string): P
   const timer = setTimeout(cancel, timeoutMs);
   signal?.addEventListener("abort", cancel);
   try {
-    const response = await (await httpDispatcher()).request({
-      origin: url.origin,
-      path: url.pathname + url.search,
-      method,
-      headers: { ...(bearer && { authorization: `Bearer ${bearer}` }), ...(body && { "content-type": body.type }) },
-      body: body?.bytes,
-      signal: deadline.signal,
-    });
-    const bytes = Buffer.from(await response.body.arrayBuffer());
-    return { status: response.statusCode, bytes, resetSeconds: Number(response.headers["x-ogw-ratelimit-reset"] ?? 0) };
+    const headers = bearer ? { authorization: `Bearer ${bearer}` } : {};
+    const response = await request(url, { method, headers, body, signal: deadline.signal });
+    const resetSeconds = Number(response.headers["x-ogw-ratelimit-reset"] ?? 0);
+    return { status: response.statusCode ?? 0, bytes: Buffer.concat(await response.toArray()), resetSeconds };
   } catch (error) {
     signal?.throwIfAborted();
-    throw new CallError("transient", oneLine(`the call to ${url.host} failed: ${messageOf(error)}`));
+    throw new CallError(
+      "transient",
+      oneLine(`the call to ${url.host} failed: ${messageOf(deadline.signal.reason ?? error)}`),
+    );
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", cancel);

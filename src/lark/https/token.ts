@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CallError, isPassing } from "../../core/channel.ts";
 import { messageOf } from "../../core/errors.ts";
 import { MINUTE } from "../../core/time.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Body } from "../../core/message.ts";
 import { formatTime } from "../../core/quoting.ts";
 import { parseJson } from "../../core/text.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Posted } from "../../core/message.ts";
 import { readContent } from "./content.ts";
 import { id, mentionList, milliseconds, optionalId, optionalText, quotedIdOf } from "./shapes.ts";

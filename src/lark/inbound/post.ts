@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Resource } from "../../core/message.ts";
 import { attach } from "../../core/resources.ts";
 import { nameMention, namePlaceholders, nameTags } from "./mentions.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CallError, type Listing, type Reader } from "../../core/channel.ts";
 import type { Posted } from "../../core/message.ts";
 import type { LarkCall } from "../request.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** Ids and keys end up in argv, in URLs and in folder names. */
 export const id = z.string().regex(/^\w[\w-]*$/);

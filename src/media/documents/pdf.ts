@@ -1,5 +1,5 @@
 import { getDocumentProxy } from "unpdf";
-import { z } from "zod";
+import * as z from "zod";
 import { packagePath } from "../../config/package.ts";
 import { Trouble } from "../../core/words.ts";
 import { type Extracted, LOCKED, MAX_TEXT_LENGTH } from "./formats.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { APP, BOT_ID, MESSAGE_EVENT, newId, OWNER_ID, PRESS_EVENT } from "../ids.ts";
 import type { Tenant } from "../tenant.ts";
 import { type ApiReply, PlatformError, parseJson, type Route, success } from "./route.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Tenant } from "../tenant.ts";
 import { type Element, elementsOf, hasForeignImage, markdownTokens, textsOf } from "./elements.ts";
 import { PlatformError } from "./route.ts";

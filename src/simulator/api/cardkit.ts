@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CardEntity } from "../card-entity.ts";
 import type { Tenant } from "../tenant.ts";
 import { cardRefused, findCardFault } from "./card-rules.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Mention, Tenant } from "../tenant.ts";
 import { cardRefused, findCardFault, labelOf } from "./card-rules.ts";
 import { type Element, elementsOf, hasForeignImage, markdownOf, markdownTokens, textsOf } from "./elements.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { TENANT_KEY } from "../ids.ts";
 import { GROUP_SCOPE, type Message, type Tenant } from "../tenant.ts";
 import { findMessage } from "./messages.ts";

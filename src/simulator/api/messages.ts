@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { BOT_ID, newId } from "../ids.ts";
 import { type Message, placeReply, type Tenant } from "../tenant.ts";
 import { entityToSend } from "./cardkit.ts";

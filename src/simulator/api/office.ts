@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { newId } from "../ids.ts";
 import { type ApiReply, PlatformError, parseJson, type Route, success } from "./route.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { LarkCall } from "../../core/lark-call.ts";
 import { parseJson } from "../../core/text.ts";
 import type { Words } from "../../core/words.ts";

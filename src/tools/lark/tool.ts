@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { defineTool, type Tool } from "../tool.ts";
 import type { Performer } from "./perform.ts";
 import type { LarkSetup } from "./setup.ts";

@@ -1,5 +1,5 @@
 import which from "which";
-import { z } from "zod";
+import * as z from "zod";
 import { isSecretVariable } from "../../core/secrets.ts";
 import { type Words, wordsOf } from "../../core/words.ts";
 import { defineTool, enforce, type Tool, type ToolContext } from "../tool.ts";
