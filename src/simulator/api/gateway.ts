@@ -25,7 +25,7 @@ export type Fault =
   | { kind: "lost-reply"; by: "reset" | "silence" };
 
 /** Decides, for each call, whether it goes wrong. */
-export type FaultPlan = (route: string, body: Buffer) => Fault | undefined;
+export type FaultPlan = (route: string, body: Buffer, query: URLSearchParams) => Fault | undefined;
 
 export interface GatewayOptions {
   /** Added to every request. */
@@ -68,7 +68,7 @@ export class Gateway {
         counted: route.kind === "counted" && code === 0,
       });
 
-    const fault = this.faults(route.name, body);
+    const fault = this.faults(route.name, body, searchParams);
     if (fault?.kind === "bad-gateway") {
       record(502);
       return void response.writeHead(502, { "content-type": "text/html" }).end("<h1>502 Bad Gateway</h1>");
