@@ -19,7 +19,8 @@ export function codexDriver(command: string): Driver {
   return {
     title: "Codex",
     command: [command],
-    confines: process.platform !== "win32",
+    // Where it may write, it can make files that later run as code.
+    confinesAt: process.platform === "win32" ? [] : ["read-only"],
     gatesEveryCall: false,
     // Its sandbox cannot open a folder for reading inside one that is denied, as the attachments are.
     borrowedTools: ["read"],
@@ -51,11 +52,7 @@ async function connect(host: Host): Promise<Connection> {
   notify("initialized");
 
   async function openThread(): Promise<string> {
-    const { config } = Config.parse(await call("config/read", { cwd: setup.workspace }));
-    const settings = {
-      ...threadSettings(setup, Object.keys(config.mcp_servers ?? {})),
-      model: setup.model,
-    };
+    const settings = threadSettings(setup, Config.parse(await call("config/read", { cwd: setup.workspace })));
     const opening = setup.handle
       ? call("thread/resume", { ...settings, threadId: setup.handle, excludeTurns: true })
       : call("thread/start", settings);
@@ -92,11 +89,7 @@ async function connect(host: Host): Promise<Connection> {
         () => false,
       );
     },
-    async interrupt(): Promise<void> {
-      await call("turn/interrupt", { threadId: thread.id, turnId: thread.turnId });
-      // A command outlives the interrupt, and its sandbox leaves placeholders behind unless Codex ends it.
-      await call("thread/backgroundTerminals/clean", { threadId: thread.id });
-    },
+    interrupt: (): Promise<unknown> => call("turn/interrupt", { threadId: thread.id, turnId: thread.turnId }),
     models: async (): Promise<string[]> => Models.parse(await call("model/list", {})).data.map(({ model }) => model),
     compact: (): Promise<void> => runTurn("thread/compact/start", {}),
     async listSessions(): Promise<AgentSession[]> {
