@@ -15,13 +15,13 @@ import { seeded } from "./random.ts";
 import { Resident } from "./resident.ts";
 
 /** The run packs months of trouble into minutes, so waits are shorter and catch-up may spend more. */
-const SETTINGS = {
+const settingsFor = (carrier) => ({
   language: "en",
   access: "full",
   memberAccess: "full",
   catchUp: { dailyCalls: 10_000_000 },
-  lark: { timeoutSeconds: 3, reconnectSeconds: 5, probeMinutes: 0.05 },
-};
+  lark: { timeoutSeconds: carrier === "https" ? 3 : 10, reconnectSeconds: 5, probeMinutes: 0.05 },
+});
 
 /** Feishu, the model, the people and a resident that has not started yet, all in a throw-away folder. */
 export async function buildStage({ seed, chats, carrier, larkCli, rateLimits = false, settings = {}, entry }) {
@@ -50,7 +50,7 @@ export async function buildStage({ seed, chats, carrier, larkCli, rateLimits = f
   };
   const profile = findProfile(env);
   mkdirSync(dirname(profile.config), { recursive: true });
-  writeFileSync(profile.config, JSON.stringify(merged(SETTINGS, settings)), { mode: 0o600 });
+  writeFileSync(profile.config, JSON.stringify(merged(settingsFor(carrier), settings)), { mode: 0o600 });
 
   return {
     folder,
