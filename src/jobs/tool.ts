@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { defineTool, type Tool } from "../tools/tool.ts";
 import { ACTIONS } from "./book.ts";
 import type { ScheduleSetup } from "./perform.ts";
