@@ -1,5 +1,6 @@
 // Time, on a virtual clock and a real database.
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { DateTime } from "luxon";
 import { afterEach, describe, expect, test } from "vitest";
@@ -35,10 +36,11 @@ function bench(store = openStore(join(scratch(), "roost.db"))) {
   const identity = { ownerId: "ou_owner" };
   const composer = { say: (_chat, speech) => [speech.en ?? speech("en")] };
   const courier = { post: (to, [part]) => [(to.id === "oc_here" ? posted : told).push(part)] };
-  const parts = { store, identity, composer, courier, mask: String, signal: new AbortController().signal };
+  const halt = new AbortController();
+  const parts = { store, identity, composer, courier, mask: String, signal: halt.signal };
   const book = new Book(store);
   const it = {
-    ...{ store, book, posted, told },
+    ...{ store, book, posted, told, halt },
     draft: (wish, before) =>
       draftOf(
         { name: "job", ...(!before && { prompt: "tea", reminder: true, to: { id: "oc_here" } }), ...wish },
@@ -164,6 +166,18 @@ describe("changing a job", () => {
     it.book.purge("job");
     it.add({ every: "1h" });
     expect(it.runs()).toEqual([]);
+  });
+
+  test("a burst of reminders leaves room for chat", async () => {
+    const it = bench();
+    const jobs = [..."abcdef"].map((name) => it.add({ name, at: "+1h" }));
+    now += HOUR;
+    it.scheduler.tick();
+    const attending = Promise.all(jobs.map(({ id }) => it.runner.attend(laneOf(id))));
+    await setImmediate();
+    expect(it.posted).toHaveLength(4);
+    it.halt.abort();
+    await attending;
   });
 
   test("a missed one-off expires, can be given a new time, and goes with its history", async () => {

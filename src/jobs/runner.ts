@@ -3,6 +3,7 @@ import type { Errand, Errands } from "../conversation/errand.ts";
 import type { People } from "../conversation/people.ts";
 import { Seats } from "../conversation/seats.ts";
 import { isWithinWindow } from "../core/schedule.ts";
+import { pause, SECOND } from "../core/time.ts";
 import type { Accepted } from "../store/inbox.ts";
 import type { Run } from "../store/job-runs.ts";
 import type { Job } from "../store/jobs.ts";
@@ -13,6 +14,8 @@ import type { Scheduler } from "./scheduler.ts";
 import { PROBLEMS } from "./words.ts";
 
 const MAX_RECAPS = 5;
+/** Below what one chat takes, and a quarter of the app's sends, so that a burst leaves room for answers. */
+const REMINDERS_A_SECOND = 4;
 
 type Perform = (row: Accepted, errand: Errand) => Promise<void>;
 
@@ -29,16 +32,25 @@ export interface RunnerOptions extends ErrandOptions {
 export class Runner implements Errands {
   /** Apart from those of chat, so that neither waits for the other. */
   readonly #seats: Seats;
+  readonly #reminders = new Seats(() => REMINDERS_A_SECOND);
   readonly #running = new Set<JobErrand>();
 
   constructor(private readonly options: RunnerOptions) {
     this.#seats = new Seats(() => options.settings.in().jobs.concurrency);
   }
 
-  attend(lane: string, perform: Perform): Promise<void> {
-    const [row] = this.options.store.inbox.queue(lane, "waiting", 1);
-    const take = (): Promise<void> => this.#takeNext(lane, perform);
-    return !row || this.#runOf(row)?.plan.isReminder ? take() : this.#seats.during(row.message.chatId, take);
+  async attend(lane: string, perform: Perform): Promise<void> {
+    const { store, signal } = this.options;
+    const [row] = store.inbox.queue(lane, "waiting", 1);
+    if (!row) return;
+    const isReminder = this.#isReminder(row);
+    const seats = isReminder ? this.#reminders : this.#seats;
+    await seats.during(row.message.chatId, async () => {
+      // The wait may have been long, and the row replaced by one of a changed plan.
+      const [next] = signal.aborted ? [] : store.inbox.queue(lane, "waiting", 1);
+      if (next && this.#isReminder(next) === isReminder) await this.#take(next, perform);
+      if (isReminder && seats.isFull) await pause(SECOND, signal);
+    });
   }
 
   interrupted(row: Accepted): void {
@@ -63,16 +75,11 @@ export class Runner implements Errands {
     for (const errand of this.#running) if (errand.isCancelled) errand.stop();
   }
 
-  /** The row is read anew, as the wait for a seat may have been long. */
-  async #takeNext(lane: string, perform: Perform): Promise<void> {
+  async #take(row: Accepted, perform: Perform): Promise<void> {
     const { store, signal } = this.options;
-    if (signal.aborted) return;
-    const begun = store.db.transaction(() => {
-      const [row] = store.inbox.queue(lane, "waiting", 1);
-      return row && this.#begin(row);
-    });
+    const begun = store.db.transaction(() => this.#begin(row));
     if (!begun) return;
-    const { row, job, run } = begun;
+    const { job, run } = begun;
     const errand = new JobErrand(job.name, run, row.message, this.options);
     const timer = setTimeout(() => errand.stop(), run.plan.timeoutMs);
     this.#running.add(errand);
@@ -85,7 +92,7 @@ export class Runner implements Errands {
   }
 
   /** Returns nothing if the run has ended without a turn. */
-  #begin(row: Accepted): { row: Accepted; job: Job; run: Run } | undefined {
+  #begin(row: Accepted): { job: Job; run: Run } | undefined {
     const { store, people, scheduler, outcomes } = this.options;
     const now = Date.now();
     const run = this.#runOf(row);
@@ -99,9 +106,13 @@ export class Runner implements Errands {
     else {
       // A turn that starts again after a crash goes on in the session that it had.
       const session = run.session ?? store.sessions.begin(row.conversation, now).id;
-      return { row, job, run: store.jobRuns.save({ ...run, state: "running", startedAt: now, session }) };
+      return { job, run: store.jobRuns.save({ ...run, state: "running", startedAt: now, session }) };
     }
     return undefined;
+  }
+
+  #isReminder(row: Accepted): boolean {
+    return this.#runOf(row)?.plan.isReminder ?? false;
   }
 
   #runOf({ message }: Accepted): Run | undefined {
