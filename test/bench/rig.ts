@@ -40,6 +40,7 @@ export async function openRig({
       FEISHU_DOMAIN: feishu.loopback.url,
     }),
     PATH: process.env.PATH,
+    ROOST_BENCH_SHIM: process.env.ROOST_BENCH_SHIM,
     HOME: join(folder, "home"),
     OPENAI_BASE_URL: `${server.url}/v1`,
     OPENAI_API_KEY: "k",
