@@ -61,12 +61,12 @@ export class Dispatcher {
       if (rows.some(({ acted, starts }) => acted || starts >= MAX_STARTS)) this.#conclude(rows, interrupted(rows));
       else inbox.putBack(rows);
     }
-    for (const conversation of inbox.unfinishedConversations()) this.wake(conversation);
+    this.wakeAll();
   }
 
   /** Takes note of a row that has just joined the inbox. With `steer`, it is meant for its sender's running turn. */
   hear(row: Accepted, steer: boolean = false): void {
-    const { store, settings, people, commands, turns, signal } = this.options;
+    const { store, settings, people, commands, turns, catchUp, signal } = this.options;
     const { conversation, message, command } = row;
     const turn = this.#running.get(conversation);
     const role = people.roleOf(message);
@@ -74,7 +74,9 @@ export class Dispatcher {
     if (!role || this.#isStale(row) || (command && commands.timing(command) === "now")) return;
     const by = { id: message.senderId, role };
     if (turn && commands.interrupts(row, by, signal) && this.stopTurn(conversation, by)) return;
-    if (!command && turn?.offer(row, steer || settings.in(message.chatId).midRun === "steer")) return;
+    // After a gap it must not overtake what is still to be found, unless its sender asks for that.
+    const mayJoin = !command && turn && (steer || catchUp.isClear(row));
+    if (mayJoin && turn.offer(row, steer || settings.in(message.chatId).midRun === "steer")) return;
     const isHeldUp = turn !== undefined || this.#seats.isFull;
     if (isHeldUp && store.inbox.queue(conversation, "waiting", MAX_SHOWN_WAITING).some(({ id }) => id === row.id))
       turns.acknowledge(row);
@@ -83,6 +85,10 @@ export class Dispatcher {
   wake(conversation: string): void {
     this.#urgent.wake(conversation);
     this.#inOrder.wake(conversation);
+  }
+
+  wakeAll(): void {
+    for (const conversation of this.options.store.inbox.unfinishedConversations()) this.wake(conversation);
   }
 
   turnIn(conversation: string): Turn | undefined {
@@ -125,15 +131,20 @@ export class Dispatcher {
 
   async #runNext(conversation: string): Promise<boolean> {
     const { store, catchUp, signal } = this.options;
-    const waiting = (limit?: number): Accepted[] =>
+    const queue = (limit?: number): Accepted[] =>
       signal.aborted ? [] : store.inbox.queue(conversation, "waiting", limit);
-    const [known] = waiting(1);
+    const [known] = queue(1);
     if (!known) {
       if (!signal.aborted) this.#dismissCard(conversation);
       return false;
     }
     await catchUp.cleared(known);
+    // What was found may have to wait for the bot's id. Its review wakes this lane.
+    if (store.inbox.queue(conversation, "held", 1).some(({ dueAt }) => dueAt < known.dueAt)) return false;
 
+    // A gap that has opened meanwhile may hide messages between this one and later ones.
+    const waiting = (limit?: number): Accepted[] =>
+      catchUp.isClear(known) ? queue(limit) : queue(limit).filter(({ dueAt }) => dueAt <= known.dueAt);
     const [first] = waiting(1);
     if (first && this.#isStale(first)) {
       const stale = waiting().filter((row) => this.#isStale(row));

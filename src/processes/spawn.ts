@@ -43,6 +43,8 @@ export interface Tree<Given extends Options> {
 export function spawnTree<Given extends Options>(file: string, args: string[], options: Given): Tree<Given> {
   const mark = randomUUID();
   marks.add(mark);
+  // Before the child exists, since Roost may die while starting it.
+  if (HAS_GROUPS) tellReaper();
   const child = spawnOwned<Given>(file, args, { ...options, env: { ...options.env, [TREE_VARIABLE]: mark } });
   return {
     child,

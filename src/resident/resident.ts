@@ -110,7 +110,10 @@ export class Resident {
         dispatcher.start();
         catchUp.start();
       })
-      .on("learned", () => door.reviewHeld());
+      .on("learned", () => {
+        door.reviewHeld();
+        if (identity.known.ownerId) dispatcher.wakeAll();
+      });
     meter.on("saved", (count) => this.#warnOfQuota(count));
   }
 

@@ -60,7 +60,7 @@ export class Inbox {
   }
 
   /** Events can overtake each other, so the order is that of sending. */
-  queue(conversation: string, state: "urgent" | "waiting", limit: number = -1): Accepted[] {
+  queue(conversation: string, state: "held" | "urgent" | "waiting", limit: number = -1): Accepted[] {
     const sql = "SELECT * FROM inbox WHERE state = ? AND conversation = ? ORDER BY due_at, id LIMIT ?";
     return this.#rows(sql, state, conversation, limit);
   }

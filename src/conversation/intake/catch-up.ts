@@ -84,8 +84,8 @@ export class CatchUp {
   /** Resolves once whatever was sent before this message, and can be found, is in the inbox too. */
   async cleared({ conversation, message }: Accepted): Promise<void> {
     for (const name of new Set([message.chatId, conversation])) {
-      const cursor = this.options.store.cursors.get(name);
-      if (!cursor || cursor.problem || Date.now() - this.#failedAt < FAILURE_REMEMBERED_MS) continue;
+      const cursor = this.#listable(name);
+      if (!cursor) continue;
       // A check that is under way may have begun before the last gap.
       if (this.#isDue(name)) await this.#checks.get(name);
       if (this.#isDue(name)) await this.#check(name);
@@ -93,8 +93,18 @@ export class CatchUp {
     }
   }
 
+  /** Whether `cleared` has nothing to wait for. */
+  isClear({ conversation, message }: Accepted): boolean {
+    return ![message.chatId, conversation].some((name) => this.#listable(name) && this.#isDue(name));
+  }
+
   get dueCount(): number {
     return this.options.store.cursors.countDue(this.#gap);
+  }
+
+  #listable(conversation: string): Cursor | undefined {
+    const cursor = this.options.store.cursors.get(conversation);
+    return cursor?.problem || Date.now() - this.#failedAt < FAILURE_REMEMBERED_MS ? undefined : cursor;
   }
 
   #isDue(conversation: string): boolean {
