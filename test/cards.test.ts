@@ -55,7 +55,7 @@ withEachCarrier("a turn's card", (api) => {
     world.model.chat = () => ({ status: 402, message: "no credit" });
     world.feishu.say({ text: "again" });
     const failure = await world.card(/no credit/);
-    expect(failure.revisions.length).toBeLessThanOrEqual(1);
+    expect(world.feishu.botMessages()).toHaveLength(3);
     await world.ask("/config reply.ringAfterSeconds 0");
     world.model.chat = () => "Now it works.";
     world.feishu.press(failure, "Try again");
@@ -88,7 +88,7 @@ withEachCarrier("a turn's card", (api) => {
     expect(await outcome("write refused")).toEqual(["interactive: echo: write refused"]);
     expect(await outcome("no CardKit")).toEqual(["interactive: echo: no CardKit"]);
     refusing("interactive");
-    expect((await outcome("no cards")).at(-1)).toBe("post: echo: no cards");
+    expect(await outcome("no cards")).toEqual(["post: echo: no cards"]);
 
     world.feishu.gateway.faults = (route, body) =>
       route !== "upload-file" && body.includes("poison") ? { kind: "error", code: 230099 } : undefined;

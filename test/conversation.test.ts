@@ -21,7 +21,7 @@ async function start(options) {
   const unanswered = async (utterance) => {
     world.feishu.say(utterance);
     expect(await world.ask({ text: "/status", chatId: utterance.chatId, mentionsBot: !!utterance.chatId })).toMatch(
-      /none, 0 waiting/,
+      /idle, 0 waiting/,
     );
   };
   return { world, resident, chatId, inGroup, unanswered };
@@ -134,7 +134,9 @@ withEachCarrier("a conversation", (api) => {
     );
     await world.ask(inGroup("/invite group"));
     world.feishu.say(inGroup("summarise the README"));
-    const card = await world.card(new RegExp(`${projects}\\s+\`\`\`\\s+Or type \`/approve \\w{4}\` or \`/deny`));
+    const card = await world.card(
+      new RegExp(`${projects}\\s+\`\`\`\\s+Or mention me with \`/approve \\w{4}\` or \`/deny`),
+    );
     expect(card.cardId).toBeUndefined();
     const asShown = { ...card };
     world.feishu.press(card, "Allow", ANN.id);

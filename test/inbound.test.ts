@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { Keepsakes } from "../src/conversation/prepare/keepsakes.ts";
 import { prepare } from "../src/conversation/prepare/prepare.ts";
 import { CallError } from "../src/core/channel.ts";
 import { kindOfCode } from "../src/lark/error-codes.ts";
@@ -124,6 +125,7 @@ describe("a turn's input", () => {
     const folder = scratch();
     const around = {
       ...{ reader: larkReader(call), folder, viewer: "agent", botId: BOT_ID, quoteLength: 4000, signal },
+      keepsakes: new Keepsakes(),
       ownText: () => undefined,
       nameOf: (id) => (id === OWNER_ID ? "Mira" : undefined),
     };

@@ -40,10 +40,7 @@ function describe(status: Status): string {
     ["Outbox", `${outbox.pending} pending`],
     ["Calls", `${calls.calls}${calls.limit ? ` of ${calls.limit}` : ""} in ${calls.month}, through ${status.api}`],
     ["Quota", calls.isExhausted && "used up, says Feishu. Answers wait, and one is tried every hour"],
-    [
-      "Catch-up",
-      `${catchUp.due} chats to check. What someone sends in their first-ever direct chat during a gap cannot be found`,
-    ],
+    ["Catch-up", `${catchUp.due} chats to check. A gap hides first-ever chats, and threads that Roost did not know`],
     ...catchUp.unlistable.map(({ conversation, problem }): [string, string] => [
       "No history",
       `${conversation}, so its gaps are lost: ${problem}`,

@@ -89,11 +89,15 @@ export class LiveSettings {
     this.#byScope.clear();
   }
 
-  #parse({ key, schema }: DeclaredSetting, text: string): unknown {
+  #parse({ key, path, schema }: DeclaredSetting, text: string): unknown {
     const { data, error } = schema.safeParse(text);
     if (error) {
       const problem = error.issues.map(complaint).join("; ");
-      throw new Trouble({ en: `\`${key}\` ${problem}.`, zh: `\`${key}\` 的值不合法（${problem}）。` });
+      const choices = error.issues.find((issue) => issue.code === "invalid_value")?.values.join("、");
+      throw new Trouble({
+        en: `\`${key}\` ${problem}.`,
+        zh: `\`${key}\` 的值不合法${choices ? `，可选：${choices}` : `，请参考当前值 ${code(JSON.stringify(valueAt(this.in(), path)) ?? "1000")} 的写法`}。`,
+      });
     }
     const ceiling = this.#ceiling();
     if ((key === "access" || key === "memberAccess") && lowestAccess(ceiling, data as AccessLevel) !== data) {

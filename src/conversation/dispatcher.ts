@@ -14,6 +14,7 @@ import { Lanes } from "./lanes.ts";
 import { ACCESS_GONE, CUT_OFF, interrupted, tooOld } from "./notices.ts";
 import type { People } from "./people.ts";
 import { Seats } from "./seats.ts";
+import { ENDINGS } from "./turn/presentation.ts";
 import { MAX_BURST, type Turn } from "./turn/turn.ts";
 import type { Turns } from "./turn/turns.ts";
 
@@ -21,6 +22,9 @@ import type { Turns } from "./turn/turns.ts";
 const MAX_STARTS = 6;
 /** Reactions cost calls, and a few say enough. */
 const MAX_SHOWN_WAITING = 5;
+
+/** What occupies a conversation: a turn, or a slow command that has its place in the queue. */
+export type Occupant = Pick<Turn, "starter" | "rows" | "card" | "offer" | "stop">;
 
 export interface DispatcherOptions {
   store: Store;
@@ -41,7 +45,9 @@ export class Dispatcher {
   readonly #inOrder: Lanes;
   readonly #urgent: Lanes;
   readonly #seats: Seats;
-  readonly #running = new Map<string, Turn>();
+  readonly #running = new Map<string, Occupant>();
+  readonly #slowCommands = new Set<Promise<void>>();
+  #isClosing = false;
 
   constructor(private readonly options: DispatcherOptions) {
     this.#inOrder = new Lanes((conversation) => this.#runNext(conversation), options.onError);
@@ -73,7 +79,8 @@ export class Dispatcher {
     this.wake(conversation);
     if (!role || this.#isStale(row) || (command && commands.timing(command) === "now")) return;
     const by = { id: message.senderId, role };
-    if (turn && commands.interrupts(row, by, signal) && this.stopTurn(conversation, by)) return;
+    const interrupts = turn && commands.interrupts(row, by, signal) && this.stopTurn(row, by);
+    if (interrupts && store.inbox.queue(conversation, "waiting", 1)[0]?.id === row.id) return;
     // After a gap it must not overtake what is still to be found, unless its sender asks for that.
     const mayJoin = !command && turn && (steer || catchUp.isClear(row));
     if (mayJoin && turn.offer(row, steer || settings.in(message.chatId).midRun === "steer")) return;
@@ -91,14 +98,14 @@ export class Dispatcher {
     for (const conversation of this.options.store.inbox.unfinishedConversations()) this.wake(conversation);
   }
 
-  turnIn(conversation: string): Turn | undefined {
+  turnIn(conversation: string): Occupant | undefined {
     return this.#running.get(conversation);
   }
 
-  /** Returns the turn that was stopped. */
-  stopTurn(conversation: string, by: Person): Turn | undefined {
+  /** Returns what was stopped. A command that arrives late is not about a turn that began after it was sent. */
+  stopTurn({ conversation, dueAt }: Accepted, by: Person): Occupant | undefined {
     const turn = this.#running.get(conversation);
-    if (!turn || !mayCancel(by, turn.starter.id)) return undefined;
+    if (!turn || !mayCancel(by, turn.starter.id) || turn.rows.every((row) => row.dueAt > dueAt)) return undefined;
     turn.stop();
     return turn;
   }
@@ -113,29 +120,42 @@ export class Dispatcher {
     return rows;
   }
 
+  /** What waits is left for the next resident. */
+  beginNoMore(): void {
+    this.#isClosing = true;
+  }
+
   async idle(): Promise<void> {
     await this.#urgent.idle();
+    await Promise.all(this.#slowCommands);
     await this.#inOrder.idle();
   }
 
   async #runUrgent(conversation: string): Promise<boolean> {
-    const { store, signal } = this.options;
+    const { store, signal, onError } = this.options;
     const [row] = signal.aborted ? [] : store.inbox.queue(conversation, "urgent", 1);
     if (!row) return false;
     if (this.#isStale(row)) {
       store.inbox.putBack([row]);
       this.#inOrder.wake(conversation);
-    } else await this.#runCommand(row);
+      return true;
+    }
+    // The lane does not wait, or a `/stop` would be stuck behind a command that waits for Feishu.
+    const running: Promise<void> | undefined = this.#runCommand(row, signal)
+      ?.catch(onError)
+      .finally(() => running && this.#slowCommands.delete(running));
+    if (running) this.#slowCommands.add(running);
+    this.#seats.fill();
     return true;
   }
 
   async #runNext(conversation: string): Promise<boolean> {
     const { store, catchUp, signal } = this.options;
     const queue = (limit?: number): Accepted[] =>
-      signal.aborted ? [] : store.inbox.queue(conversation, "waiting", limit);
+      signal.aborted || this.#isClosing ? [] : store.inbox.queue(conversation, "waiting", limit);
     const [known] = queue(1);
     if (!known) {
-      if (!signal.aborted) this.#dismissCard(conversation);
+      if (!signal.aborted && !this.#isClosing) this.#dismissCard(conversation);
       return false;
     }
     await catchUp.cleared(known);
@@ -149,10 +169,8 @@ export class Dispatcher {
     if (first && this.#isStale(first)) {
       const stale = waiting().filter((row) => this.#isStale(row));
       this.#conclude(stale, tooOld(stale, this.options.settings.configured.catchUp.maxAgeHours));
-    } else if (first?.command) {
-      store.inbox.start([first], first.id);
-      await this.#runCommand(first);
-    } else if (first) await this.#seats.during(first.message.chatId, () => this.#runTurn(burstOf(waiting(MAX_BURST))));
+    } else if (first?.command) await this.#runInOrder(first);
+    else if (first) await this.#seats.during(first.message.chatId, () => this.#runTurn(burstOf(waiting(MAX_BURST))));
     return true;
   }
 
@@ -169,15 +187,36 @@ export class Dispatcher {
     if (isFinished) for (const { message } of turn.rows) log.info({ message: message.id }, "answered");
   }
 
-  /** A command that needs no waiting takes effect in the same transaction as its reply, so a crash cannot repeat it. */
-  async #runCommand(row: Accepted): Promise<void> {
+  async #runInOrder(row: Accepted): Promise<void> {
+    const { turns, signal } = this.options;
+    const own = new AbortController();
+    const running = this.#runCommand(row, AbortSignal.any([signal, own.signal]));
+    if (!running) return;
+    const starter: Person = { id: row.message.senderId, role: "member" };
+    this.#running.set(row.conversation, {
+      starter,
+      rows: [row],
+      card: undefined,
+      offer: (): boolean => false,
+      stop: (): void => own.abort(),
+    });
+    turns.acknowledge(row);
+    await running.finally(() => this.#running.delete(row.conversation));
+  }
+
+  /**
+   * A command that needs no waiting takes effect in the same transaction as its reply, so a crash cannot repeat it.
+   * For any other, returns the wait.
+   */
+  #runCommand(row: Accepted, cancel: AbortSignal): Promise<void> | undefined {
     const { store, people, commands, signal } = this.options;
     const role = people.roleOf(row.message);
-    const finish = (reply: CommandReply): void => {
-      if (reply !== HANDED_ON && !signal.aborted) this.#finish([row], reply);
+    const finish = (reply: CommandReply): undefined => {
+      if (reply !== HANDED_ON && !signal.aborted) this.#finish([row], cancel.aborted ? ENDINGS.stopped : reply);
     };
-    await store.db.transaction(() => {
-      const reply = role ? commands.run(row, { id: row.message.senderId, role }, signal) : ACCESS_GONE;
+    return store.db.transaction(() => {
+      store.inbox.start([row], row.id);
+      const reply = role ? commands.run(row, { id: row.message.senderId, role }, cancel) : ACCESS_GONE;
       return reply instanceof Promise ? reply.then(finish) : finish(reply);
     });
   }

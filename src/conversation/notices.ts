@@ -26,10 +26,17 @@ export function interrupted(rows: Accepted[]): Speech {
 }
 
 export function tooOld(rows: Accepted[], hours: number): Speech {
-  return withRetry(rows, {
-    en: `⚠️ This was sent more than ${hours} hours before I could get to it, so I have not acted on it. \`/retry\` does that.`,
-    zh: `⚠️ 下面的消息发出已超过 ${hours} 小时，我才看到，所以没有处理。如果仍然需要，请发送 \`/retry\`。`,
-  });
+  const lead = {
+    en: `⚠️ This was sent more than ${hours} hours before I could get to it, so I have not acted on it.`,
+    zh: `⚠️ 下面的消息发出已超过 ${hours} 小时，我才看到，所以没有处理。`,
+  };
+  // `/retry` passes over commands, and would find an earlier message.
+  if (rows.some(({ command }) => !command))
+    return withRetry(rows, {
+      en: `${lead.en} \`/retry\` does that, apart from commands.`,
+      zh: `${lead.zh}如果仍然需要，请发送 \`/retry\`（命令除外）。`,
+    });
+  return inBoth((language) => paragraphs(lead[language], excerpts(rows, language)));
 }
 
 export function dropped(rows: Accepted[]): Words {

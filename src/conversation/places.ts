@@ -36,7 +36,7 @@ export class Places {
     const name = this.agentOf(chatId);
     const { path, launcher } = this.workspaceOf(chatId);
     const place = {
-      session: store.sessions.current(conversation).id,
+      session: store.sessions.currentFor(conversation, role).id,
       workspace: path,
       launcher,
       attachments: join(attachments, conversation),

@@ -13,17 +13,18 @@ export class Seats {
   async during<Result>(chatId: string, work: () => Promise<Result>): Promise<Result> {
     await new Promise<void>((admit) => {
       this.#queue.push({ chatId, admit });
-      this.#fill();
+      this.fill();
     });
     try {
       return await work();
     } finally {
       this.#count(chatId, -1);
-      this.#fill();
+      this.fill();
     }
   }
 
-  #fill(): void {
+  /** Also for when the limit may have been raised. */
+  fill(): void {
     const heldBy = ({ chatId }: { chatId: string }): number => this.#held.get(chatId) ?? 0;
     while (this.#queue.length > 0 && !this.isFull) {
       const next = this.#queue.reduce((best, other) => (heldBy(other) < heldBy(best) ? other : best));

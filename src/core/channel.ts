@@ -25,6 +25,8 @@ export interface TextPart {
   kind: "text";
   view: View;
   form: TextForm;
+  /** It is worth sending only as a card, which can be given the answer later. */
+  isPlaceholder?: true;
   /** The card entity behind the `live` form. */
   handle?: string;
 }

@@ -8,7 +8,6 @@ const AWAIT_OWNER = { firstMs: 2000, maxMs: 10 * MINUTE };
 /** After this many server errors in a row, about half a minute's worth, the fault may lie with the message. */
 const SUSPECT_AFTER = 8;
 const ENTITY_ATTEMPTS = 3;
-const COSMETIC_ATTEMPTS = 50;
 
 /** The last state of a card that was posted earlier. */
 export interface Update {
@@ -84,9 +83,10 @@ export function afterFailedUpdate(
   if (wasEntity)
     return kind === "transient" && failures < ENTITY_ATTEMPTS ? retry(error, failures, jitter) : { action: "patch" };
 
-  const isHopeless = parcel.isEssential ? isSuspect(error, failures) : failures >= COSMETIC_ATTEMPTS;
-  if (kind === "transient" && !isHopeless) return retry(error, failures, jitter);
-  if (!parcel.isEssential) return { action: "give-up" };
+  // An update that only tidies holds nothing up, so it can wait for as long as it takes.
+  if (!parcel.isEssential)
+    return kind === "transient" || kind === "setup" ? retry(error, failures, jitter) : { action: "give-up" };
+  if (kind === "transient" && !isSuspect(error, failures)) return retry(error, failures, jitter);
   return {
     action: "send-anew",
     parcel: { kind: "text", view: parcel.view, form: kind === "content" ? "post" : "card" },
@@ -98,12 +98,13 @@ export function simpler(to: Destination, part: Part): NextStep {
   if (part.kind === "file") return { action: "give-up" };
   if (part.kind !== "text")
     return { action: "replace", to, parcel: { kind: "file", path: part.path, name: part.name } };
+  if (part.isPlaceholder && part.form === "card") return { action: "give-up" };
   if (part.form === "plain") return { action: "attach", markdown: part.view.markdown };
   const form = ({ live: "card", card: "post", post: "plain" } as const)[part.form];
-  return { action: "replace", to, parcel: { kind: "text", view: part.view, form } };
+  return { action: "replace", to, parcel: { ...part, handle: undefined, form } };
 }
 
-/** An error without a code never reached the platform, so it says nothing about the message. */
+/** An error without a code was answered by nobody, so it says nothing about the message. */
 function isSuspect(error: CallError, failures: number): boolean {
   return error.details.code !== undefined && failures >= SUSPECT_AFTER;
 }

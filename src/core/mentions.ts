@@ -1,4 +1,4 @@
-import type { Mention } from "./message.ts";
+import type { Mention, Posted } from "./message.ts";
 
 /** Only a real mention of the bot is removed, so `@Bot /new` and `@Bot/new` are both the command. */
 export function withoutLeadingMention(text: string, mentions: Mention[], botId: string | undefined): string {
@@ -8,4 +8,14 @@ export function withoutLeadingMention(text: string, mentions: Mention[], botId: 
     .filter(({ name }) => name && start.startsWith(`@${name}`))
     .sort((a, b) => b.name.length - a.name.length || Number(b.id === botId) - Number(a.id === botId));
   return first && first.id === botId ? start.slice(first.name.length + 1).trimStart() : text;
+}
+
+/** For commands, which people also write as `/model @Bot`. */
+export function withoutOuterMentions(
+  { text, mentions }: Pick<Posted, "text" | "mentions">,
+  botId: string | undefined,
+): string {
+  const rest = withoutLeadingMention(text, mentions, botId).trim();
+  const name = mentions.find(({ id }) => id === botId)?.name;
+  return name && rest.endsWith(`@${name}`) ? rest.slice(0, -name.length - 1).trim() : rest;
 }

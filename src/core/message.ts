@@ -45,6 +45,8 @@ export type ChatType = "direct" | "group";
 /** A message for Roost to judge, whichever way it came. */
 export interface Incoming extends Posted {
   chatType: ChatType;
+  /** It is known to be the first message of its thread. */
+  opensThread?: boolean;
   /** A button press stands for the command that the button holds. This is the card's message. */
   pressedOn?: string;
 }

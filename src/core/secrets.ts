@@ -8,7 +8,7 @@ const HARMLESS_PREFIX = 4;
 /** Such as `postgres` or `change-me`. A longer run of letters is likely to be a generated password. */
 const PLAIN_WORDS = /^(?:[A-Za-z][a-z_-]{0,14}|[A-Z_-]{1,15})$/;
 
-/** For text that is still being written, the start of a secret at its end is held back too. */
+/** The start of a secret is removed too before an ellipsis, and at the end of text that is still being written. */
 export type Mask = (text: string, state?: "unfinished") => string;
 
 export function masking(secrets: (string | undefined)[]): Mask {
@@ -17,7 +17,11 @@ export function masking(secrets: (string | undefined)[]): Mask {
     .sort((a, b) => b.length - a.length);
   return (text, state) => {
     const masked = known.reduce((rest, secret) => rest.replaceAll(secret, MASKED), text);
-    return state ? known.reduce(withoutStartOf, masked) : masked;
+    // Text may have been shortened in the middle of a secret.
+    const pieces = masked.split(/(?=…|\n\[…)/);
+    return pieces
+      .map((piece, index) => (state || index < pieces.length - 1 ? known.reduce(withoutStartOf, piece) : piece))
+      .join("");
   };
 }
 

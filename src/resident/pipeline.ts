@@ -62,6 +62,7 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const courier = new Courier({ ...around, channel, composer });
   const requests = new Requests({
     outbox: store.outbox,
+    sessions: store.sessions,
     composer,
     courier,
     people,
@@ -87,14 +88,14 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const door = new Door(shared);
   const catchUp = new CatchUp({ ...shared, limits: configured.catchUp, door });
   const dispatcher = new Dispatcher({ ...shared, turns, catchUp });
-  door.on("accepted", (row) => {
+  door.on("accepted", (row, steer) => {
     catchUp.watch(row.message);
-    dispatcher.hear(row);
+    dispatcher.hear(row, steer);
   });
 
   commands.add(
-    ...turnCommands(dispatcher, store.inbox, { bash, roster, places }),
-    ...sessionCommands(store.sessions, places, roster),
+    ...turnCommands(dispatcher, store, { bash, roster, places }),
+    ...sessionCommands(store, places, roster),
     modelCommand(places),
     agentCommand(places, roster),
     ...workspaceCommands(places, workspaces, store),

@@ -151,7 +151,11 @@ export class Resident {
   }
 
   async #haltAfterGrace(): Promise<void> {
-    await pause(this.setup.settings.drainSeconds * 1000, this.#halt.signal);
+    const halfMs = this.setup.settings.drainSeconds * 500;
+    await pause(halfMs, this.#halt.signal);
+    // A turn begun now would most likely be cut off half-way.
+    this.#pipeline.dispatcher.beginNoMore();
+    await pause(halfMs, this.#halt.signal);
     this.#halt.abort();
   }
 

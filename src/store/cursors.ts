@@ -26,10 +26,10 @@ export class Cursors {
   constructor(private readonly db: Database) {}
 
   /** Begins to watch the source from `position`, or notes that it is still active. */
-  watch({ chatId, threadId, chatType }: Source, position: number, activeAt: number): void {
+  watch({ chatId, threadId, chatType }: Source, position: number, activeAt: number, checkedGap: number = 0): void {
     this.db.run(
-      `INSERT INTO cursors (conversation, chat_id, thread_id, chat_type, position, checked_at, active_at)
-       VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET active_at = max(active_at, excluded.active_at)`,
+      `INSERT INTO cursors (conversation, chat_id, thread_id, chat_type, position, checked_at, active_at, checked_gap)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET active_at = max(active_at, excluded.active_at)`,
       conversationOf({ id: chatId, thread: threadId ? { id: threadId } : undefined }),
       chatId,
       threadId ?? null,
@@ -37,6 +37,7 @@ export class Cursors {
       position,
       Date.now(),
       activeAt,
+      checkedGap,
     );
   }
 

@@ -95,7 +95,9 @@ export class Inbox {
   /** Queues finished messages again, as a new turn in the place of the command that asked for it. */
   reopen(rows: Accepted[], command: Accepted): void {
     this.db.run(
-      `UPDATE inbox SET state = 'waiting', finished_at = NULL, acted = 0, starts = 0, turn_id = ?, due_at = ? WHERE ${AMONG}`,
+      `UPDATE inbox SET state = 'waiting', finished_at = NULL, acted = 0, starts = 0, turn_id = iif(id = ?, ?, NULL), due_at = ?
+       WHERE ${AMONG}`,
+      Math.min(...rows.map(({ id }) => id)),
       command.id,
       command.dueAt,
       ids(rows),

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { Role } from "../core/access.ts";
 import type { Database } from "./database.ts";
 
 /** One history. A conversation has one current session, and can go back to its earlier ones. */
@@ -11,6 +12,7 @@ export interface Session {
   readUntil: number;
 }
 
+const BESIDE = "-others";
 const FIELDS = "id, title, used_at AS usedAt, read_until AS readUntil";
 const NEXT_POSITION = "(SELECT coalesce(max(position), 0) + 1 FROM sessions WHERE conversation = ?1)";
 
@@ -49,10 +51,34 @@ export class Sessions {
     return this.db.all(sql, conversation, limit);
   }
 
-  /** After a turn. The title is kept from the first. */
-  use(id: string, title: string, readUntil: number): void {
-    const sql =
-      "UPDATE sessions SET used_at = ?, title = iif(title = '', ?, title), read_until = max(read_until, ?) WHERE id = ?";
-    this.db.run(sql, Date.now(), title, readUntil, id);
+  /** The title is kept from the first turn. */
+  use(id: string, title: string): void {
+    this.db.run(
+      "UPDATE sessions SET used_at = ?, title = iif(title = '', ?, title) WHERE id = ?",
+      Date.now(),
+      title,
+      id,
+    );
+  }
+
+  markRead(id: string, until: number): void {
+    this.db.run("UPDATE sessions SET read_until = max(read_until, ?) WHERE id = ?", until, id);
+  }
+
+  /** Keeps the session for the owner. From now on other people's turns have one of their own beside it. */
+  seal(id: string): void {
+    this.db.run(
+      `INSERT OR IGNORE INTO sessions (id, conversation, position, used_at)
+       SELECT id || '${BESIDE}', conversation, 0, used_at FROM sessions WHERE id = ?`,
+      id,
+    );
+  }
+
+  currentFor(conversation: string, role: Role): Session {
+    const session = this.current(conversation);
+    return (
+      (role !== "owner" && this.db.get<Session>(`SELECT ${FIELDS} FROM sessions WHERE id = ?`, session.id + BESIDE)) ||
+      session
+    );
   }
 }

@@ -1,3 +1,4 @@
+import { DAY } from "../core/time.ts";
 import { Cursors } from "./cursors.ts";
 import { Database, type DatabaseOptions } from "./database.ts";
 import { StoredHistory } from "./history.ts";
@@ -9,7 +10,7 @@ import { Passed } from "./passed.ts";
 import { Sessions } from "./sessions.ts";
 
 /** How long finished rows are kept. Catch-up never looks back this far, so no message is taken twice. */
-export const ROWS_KEPT_MS = 30 * 86_400_000;
+export const ROWS_KEPT_MS = 30 * DAY;
 
 /** A profile's database, by table. */
 export interface Store {

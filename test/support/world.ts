@@ -4,6 +4,7 @@ import { execa } from "execa";
 import { describe, expect, onTestFinished } from "vitest";
 import { packagePath } from "../../src/config/package.ts";
 import { findProfile } from "../../src/config/profile.ts";
+import { deferred } from "../../src/core/waiting.ts";
 import { askResident } from "../../src/resident/control.ts";
 import { buttonsOf, textOf } from "../../src/simulator/api/content.ts";
 import { APP } from "../../src/simulator/ids.ts";
@@ -163,9 +164,6 @@ export function failing(route, fault, times = Number.POSITIVE_INFINITY) {
 
 /** A promise that a test resolves, to hold the model back until then. */
 export function gate() {
-  let open = () => undefined;
-  const opened = new Promise((resolve) => {
-    open = resolve;
-  });
-  return Object.assign(opened, { open });
+  const { promise, resolve } = deferred();
+  return Object.assign(promise, { open: resolve });
 }

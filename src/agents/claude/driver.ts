@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { ACCESS_LEVELS } from "../../core/access.ts";
 import { messageOf } from "../../core/errors.ts";
-import { type Deferred, deferred } from "../external/deferred.ts";
+import { type Deferred, deferred } from "../../core/waiting.ts";
 import {
   type Connection,
   type Driver,

@@ -1,6 +1,6 @@
 import type { AgentSession } from "../../core/run.ts";
 import { oneLine } from "../../core/text.ts";
-import { type Deferred, deferred } from "../external/deferred.ts";
+import { type Deferred, deferred } from "../../core/waiting.ts";
 import {
   type Connection,
   type Driver,

@@ -1,8 +1,8 @@
 import type { Agent, AgentSession, Placement, RunEvent, RunRequest } from "../../core/run.ts";
+import { unlessAborted } from "../../core/waiting.ts";
 import { inBoth, Trouble, type Words, wordsOf } from "../../core/words.ts";
 import { shellLine } from "../../processes/shell.ts";
 import type { ToolServer } from "../mcp/server.ts";
-import { unlessAborted } from "./deferred.ts";
 import { type Connection, type Driver, SessionGone } from "./driver.ts";
 import type { CodingAgentOptions } from "./options.ts";
 import type { Pool } from "./pool.ts";

@@ -1,4 +1,4 @@
-import { type Deferred, deferred, unlessAborted } from "./deferred.ts";
+import { type Deferred, deferred, unlessAborted } from "../../core/waiting.ts";
 
 /** Background work that never ends, such as a server, keeps its process for this many idle periods. */
 const MAX_IDLE_PERIODS = 12;

@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Log } from "../../core/log.ts";
+import { type Deferred, deferred, unlessAborted } from "../../core/waiting.ts";
 import { Trouble } from "../../core/words.ts";
 import { readJsonLines } from "../../processes/json-lines.ts";
 import { spawnTree } from "../../processes/spawn.ts";
-import { type Deferred, deferred, unlessAborted } from "./deferred.ts";
 import { LAUNCHED, launchScript, REMOTE_EXIT } from "./launcher.ts";
 
 const STDERR_TAIL_LENGTH = 1000;

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Input, RunRequest } from "../../core/run.ts";
+import { unlessAborted } from "../../core/waiting.ts";
 import { fitForModel } from "../../media/pictures.ts";
-import { unlessAborted } from "./deferred.ts";
 import type { Connection, Prompt } from "./driver.ts";
 
 /** An agent that is interrupted first leaves a transcript that it can resume. */

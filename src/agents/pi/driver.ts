@@ -2,7 +2,7 @@ import { packagePath } from "../../config/package.ts";
 import { ACCESS_LEVELS } from "../../core/access.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { ToolStep } from "../../core/run.ts";
-import { type Deferred, deferred } from "../external/deferred.ts";
+import { type Deferred, deferred } from "../../core/waiting.ts";
 import { subjectOf } from "../external/describe.ts";
 import {
   type Connection,

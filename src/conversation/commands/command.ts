@@ -29,8 +29,12 @@ export interface Command {
   aliases?: string[];
   usage?: string;
   summary: Words;
+  /** Buttons and plain replies stand for it, so `/help` leaves it out. */
+  isUnlisted?: true;
   /** The lowest role that may use it. */
   role: Role;
+  /** It puts a message in the queue, so the queue's limits apply to it. */
+  addsWork?: true;
   /** Unset: `now`. */
   timing?(args: string): Timing;
   /** Throws if an interrupting command is going to fail, so that a slip of the finger stops no turn. */

@@ -28,6 +28,14 @@ export class Commands {
     return command || (name && !args) ? text : undefined;
   }
 
+  knows(line: string): boolean {
+    return this.#parse(line).command !== undefined;
+  }
+
+  addsWork(line: string = ""): boolean {
+    return this.#parse(line).command?.addsWork ?? false;
+  }
+
   timing(line: string): Timing {
     const { command, args } = this.#parse(line);
     return command?.timing?.(args) ?? "now";

@@ -55,12 +55,13 @@ export function configCommands(settings: LiveSettings): Command[] {
   const timeout: Command = {
     name: "timeout",
     usage: "[minutes | off | default]",
-    summary: { en: "Cancel a turn in this chat after so much silence", zh: "任务静默多少分钟后自动取消" },
+    summary: { en: "Cancel a turn after so much silence", zh: "任务静默多少分钟后自动取消" },
     role: "admin",
-    run({ args, chatId }): CommandReply {
-      const value = args.toLowerCase().replace(/^off$/, "0");
-      if (value) settings.apply(settings.check(chatId, "timeoutMinutes", value === "default" ? undefined : value));
-      const minutes = settings.in(chatId).timeoutMinutes;
+    run(call): CommandReply {
+      const scope = scopeIn(call);
+      const value = call.args.toLowerCase().replace(/^off$/, "0");
+      if (value) settings.apply(settings.check(scope, "timeoutMinutes", value === "default" ? undefined : value));
+      const minutes = settings.in(scope).timeoutMinutes;
       return minutes > 0
         ? {
             en: `A turn here is cancelled after ${minutes} minutes of silence.`,

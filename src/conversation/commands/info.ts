@@ -1,7 +1,7 @@
 import type { Roster } from "../../agents/roster.ts";
-import { ranksAs } from "../../core/access.ts";
+import { type Role, ranksAs } from "../../core/access.ts";
 import type { View } from "../../core/channel.ts";
-import { bullets, code } from "../../core/markdown.ts";
+import { bullets, code, paragraphs } from "../../core/markdown.ts";
 import type { Status } from "../../core/status.ts";
 import { ago } from "../../core/time.ts";
 import type { Language, Words } from "../../core/words.ts";
@@ -15,6 +15,12 @@ const SHORTCUTS: [command: string, label: Words][] = [
   ["resume", { en: "Sessions", zh: "历史会话" }],
   ["model", { en: "Model", zh: "模型" }],
   ["status", { en: "Status", zh: "状态" }],
+];
+
+const HEADINGS: [Role, Words][] = [
+  ["member", { en: "For everyone", zh: "所有人" }],
+  ["admin", { en: "For admins", zh: "管理员" }],
+  ["owner", { en: "For the owner", zh: "所有者" }],
 ];
 
 const STATES: Record<Status["connection"]["state"], Words> = {
@@ -32,11 +38,16 @@ export function helpCommand(all: Command[]): Command {
     summary: { en: "List the commands", zh: "查看命令" },
     role: "member",
     run({ by }): CommandReply {
-      const usable = all.filter(({ role }) => ranksAs(by.role, role));
+      const usable = all.filter(({ role, isUnlisted }) => !isUnlisted && ranksAs(by.role, role));
       return (language) => ({
         title: { en: "Commands", zh: "命令" }[language],
-        markdown: bullets(
-          usable.map(({ name, usage, summary }) => `${code(`/${name} ${usage ?? ""}`)} ${summary[language]}`),
+        markdown: paragraphs(
+          ...HEADINGS.flatMap(([role, heading]) => {
+            const lines = usable
+              .filter((command) => command.role === role)
+              .map(({ name, usage, summary }) => `${code(`/${name} ${usage ?? ""}`)} — ${summary[language]}`);
+            return lines.length > 0 ? [`**${heading[language]}**`, bullets(lines)] : [];
+          }),
         ),
         buttons: shortcuts(language, (name) => usable.some((command) => command.name === name)),
       });
@@ -68,7 +79,7 @@ export function statusCommand(
       const used = [calls.calls, calls.limit].filter((count) => count !== undefined).join(" / ");
       const forAll: Words[] = [
         {
-          en: `**Turn** ${isRunning ? "running" : "none"}, ${waiting} waiting`,
+          en: `**Work** ${isRunning ? "running" : "idle"}, ${waiting} waiting`,
           zh: `**任务** ${isRunning ? "运行中" : "空闲"}，${waiting} 条排队`,
         },
         { en: `**Agent** ${agent}`, zh: `**智能体** ${agent}` },

@@ -17,7 +17,8 @@ export function modelCommand(places: Places): Command {
       const { agent, place } = places.of(call, call.by, call.signal);
       if (!args)
         return agent.models(place).then((models) => (language: Language) => modelsCard(models, place.model, language));
-      if (!/^\w[!-~]{0,199}$/.test(args)) return { en: "A model's name is one word.", zh: "模型名称不能包含空格。" };
+      if (!/^[\p{L}\p{N}@]\S{0,199}$/u.test(args))
+        return { en: "A model's name is one word.", zh: "模型名称不能包含空格。" };
       places.chooseModel(chatId, args === "default" ? undefined : args);
       return args === "default"
         ? { en: "This chat is back on the default model.", zh: "这个聊天已恢复使用默认模型。" }
@@ -39,11 +40,7 @@ function modelsCard(models: string[], chosen: string | undefined, language: Lang
     title: { en: "Model", zh: "模型" }[language],
     markdown: paragraphs(current, hint),
     buttons: [
-      {
-        label: { en: "Default", zh: "默认" }[language],
-        command: "/model default",
-        style: chosen ? undefined : "primary",
-      },
+      ...(chosen ? [{ label: { en: "Default", zh: "默认" }[language], command: "/model default" }] : []),
       ...models.slice(0, MODELS_SHOWN).map((name) => ({
         label: name,
         command: `/model ${name}`,

@@ -1,8 +1,12 @@
 import { ranksAs } from "../../core/access.ts";
+import { pause } from "../../core/time.ts";
 import { Trouble, type Words } from "../../core/words.ts";
 import { DECISIONS, type Decision } from "../requests/cards.ts";
-import { answer, decide, type Request, type Requests } from "../requests/requests.ts";
+import { answer, decide, type Requests } from "../requests/requests.ts";
 import type { Call, Command, CommandReply } from "./command.ts";
+
+/** A card can be seen a moment before its receipt is in. */
+const RECEIPT_WAIT_MS = 2000;
 
 const NOT_PENDING: Words = {
   en: "No such request is waiting. It may have been decided, or have expired.",
@@ -16,17 +20,19 @@ const NEEDS_CODE: Words = {
 
 export function requestCommands(requests: Requests): Command[] {
   /** Without a code, the sender must have been able to see the one request that there is. */
-  function meant(code: string, { message }: Call): Request {
-    const shown = code ? [requests.find(code) ?? []].flat() : requests.shownWith(message);
+  async function ruleOnTheOnly(call: Call, wish: Decision): Promise<CommandReply> {
+    const shown = requests.shownWith(call.message);
     const [request] = shown;
     if (!request) throw new Trouble(NOT_PENDING);
-    if (!code && (shown.length > 1 || request.askedAt >= message.sentAt)) throw new Trouble(NEEDS_CODE);
-    return request;
+    const shownAt = shown.length === 1 && (await Promise.race([request.shownAt, pause(RECEIPT_WAIT_MS, call.signal)]));
+    if (!shownAt || shownAt >= call.message.sentAt) throw new Trouble(NEEDS_CODE);
+    return rule(call, request.code, wish);
   }
 
-  function rule(call: Call, code: string, wish: Decision): CommandReply {
-    const request = meant(code, call);
-    if (!request.approval) throw new Trouble(NOT_PENDING);
+  function rule(call: Call, code: string, wish: Decision): CommandReply | Promise<CommandReply> {
+    if (!code) return ruleOnTheOnly(call, wish);
+    const request = requests.find(code);
+    if (!request?.approval) throw new Trouble(NOT_PENDING);
     const isOwnToDeny = wish === "denied" && request.starter.id === call.by.id;
     if (!ranksAs(call.by.role, request.approval.decider) && !isOwnToDeny) throw new Trouble(NOT_YOURS);
     const decision = wish === "session" && !request.approval.grant ? "once" : wish;
@@ -40,7 +46,7 @@ export function requestCommands(requests: Requests): Command[] {
       usage: "[code] [session]",
       summary: { en: "Allow a request", zh: "允许一个请求" },
       role: "member",
-      run: (call): CommandReply =>
+      run: (call): CommandReply | Promise<CommandReply> =>
         rule(call, call.args.replace(/\s*\bsession$/i, ""), /\bsession$/i.test(call.args) ? "session" : "once"),
     },
     {
@@ -48,11 +54,12 @@ export function requestCommands(requests: Requests): Command[] {
       usage: "[code]",
       summary: { en: "Deny a request", zh: "拒绝一个请求" },
       role: "member",
-      run: (call): CommandReply => rule(call, call.args, "denied"),
+      run: (call): CommandReply | Promise<CommandReply> => rule(call, call.args, "denied"),
     },
     {
       name: "answer",
       usage: "code text",
+      isUnlisted: true,
       summary: { en: "Answer a question; a plain reply does the same", zh: "回答一个问题；直接回复也可以" },
       role: "member",
       run({ args, by, message }): CommandReply {

@@ -5,9 +5,10 @@ import type { AgentSession } from "../../core/run.ts";
 import { oneLine } from "../../core/text.ts";
 import { ago } from "../../core/time.ts";
 import { type Language, Trouble, type Words } from "../../core/words.ts";
-import type { Session, Sessions } from "../../store/sessions.ts";
+import type { Session } from "../../store/sessions.ts";
+import type { Store } from "../../store/store.ts";
 import type { Places } from "../places.ts";
-import type { Call, Command, CommandReply, Timing } from "./command.ts";
+import { type Call, type Command, type CommandReply, HANDED_ON, type Timing } from "./command.ts";
 
 const SESSIONS_SHOWN = 10;
 /** Marks the id of a session that a coding agent keeps. */
@@ -15,18 +16,20 @@ const OWN = "agent:";
 
 type Listed = Pick<Session, "id" | "title" | "usedAt">;
 
-export function sessionCommands(sessions: Sessions, places: Places, roster: Roster): Command[] {
+export function sessionCommands({ sessions, inbox }: Store, places: Places, roster: Roster): Command[] {
   /** Work begun at the desk. It is the owner's own, and may never have been meant for the chat. */
   async function agentsOwn(call: Call): Promise<AgentSession[]> {
     const { agent, place } = places.of(call, call.by, call.signal);
-    return (call.by.role === "owner" && (await agent.listSessions?.(place))) || [];
+    return (
+      (call.by.role === "owner" && call.message.chatType === "direct" && (await agent.listSessions?.(place))) || []
+    );
   }
 
   async function adopt(call: Call): Promise<Words> {
     const found = (await agentsOwn(call)).find(({ handle }) => call.args === `${OWN}${handle}`);
     if (!found) throw noSuchSession(call.args);
     const { id } = sessions.begin(call.conversation, call.message.sentAt);
-    sessions.use(id, oneLine(found.title, 60) || "…", 0);
+    sessions.use(id, oneLine(found.title, 60) || "…");
     const { name, place } = places.of(call, call.by, call.signal);
     roster.adopt(name, place, found.handle);
     return backIn(found.title);
@@ -35,11 +38,16 @@ export function sessionCommands(sessions: Sessions, places: Places, roster: Rost
   const begin: Command = {
     name: "new",
     aliases: ["reset"],
+    usage: "[message]",
     summary: { en: "Start a fresh session", zh: "开始新会话" },
     role: "member",
     timing: (): Timing => "interrupting",
-    run({ conversation, message }): CommandReply {
+    run({ conversation, message, row, args }): CommandReply {
       sessions.begin(conversation, message.sentAt);
+      if (args) {
+        inbox.rewrite(row, args);
+        return HANDED_ON;
+      }
       return {
         en: "New session. `/resume` goes back to an earlier one.",
         zh: "已开始新会话。发送 `/resume` 可以回到之前的会话。",

@@ -3,13 +3,12 @@ import { ranksAs } from "../../core/access.ts";
 import { paragraphs } from "../../core/markdown.ts";
 import { conversationOf } from "../../core/message.ts";
 import { inBoth, type Words } from "../../core/words.ts";
-import type { Inbox } from "../../store/inbox.ts";
+import type { Store } from "../../store/store.ts";
 import type { BashTool } from "../../tools/shell/tool.ts";
 import { type Dispatcher, mayCancel } from "../dispatcher.ts";
 import { dropped } from "../notices.ts";
 import type { Places } from "../places.ts";
 import { ENDINGS } from "../turn/presentation.ts";
-import { MAX_BURST } from "../turn/turn.ts";
 import { type Call, type Command, type CommandReply, HANDED_ON } from "./command.ts";
 
 const NOTHING_TO_STOP: Words = { en: "Nothing of yours is running here.", zh: "这里没有你的任务在运行。" };
@@ -21,7 +20,11 @@ export interface Background {
   places: Places;
 }
 
-export function turnCommands(dispatcher: Dispatcher, inbox: Inbox, { bash, roster, places }: Background): Command[] {
+export function turnCommands(
+  dispatcher: Dispatcher,
+  { inbox, outbox }: Store,
+  { bash, roster, places }: Background,
+): Command[] {
   /** Says whether anything was running between turns. */
   async function stopBackground(call: Call): Promise<boolean> {
     const { conversation, by, signal } = call;
@@ -38,15 +41,17 @@ export function turnCommands(dispatcher: Dispatcher, inbox: Inbox, { bash, roste
     role: "member",
     run(call): CommandReply | Promise<CommandReply> {
       const { row, by, conversation, message } = call;
-      const turn = dispatcher.stopTurn(conversation, by);
       // The button on a card is about that card alone.
+      const pressed = message.pressedOn && outbox.byMessage(message.pressedOn);
+      if (pressed && pressed.id !== dispatcher.turnIn(conversation)?.card) return undefined;
+      const turn = dispatcher.stopTurn(row, by);
       const rows = message.pressedOn ? [] : dispatcher.dropWaiting(row, by);
       const inBackground = message.pressedOn ? Promise.resolve(false) : stopBackground(call);
       if (rows.length > 0)
         return inBoth((language) => paragraphs(turn && ENDINGS.stopped[language], dropped(rows)[language]));
       if (!turn) return inBackground.then((wasRunning) => (wasRunning ? ENDINGS.stopped : NOTHING_TO_STOP));
       // The turn says so itself, but its card may be far above.
-      return turn.hasCard && !message.pressedOn ? ENDINGS.stopped : undefined;
+      return turn.card !== undefined && !message.pressedOn ? ENDINGS.stopped : undefined;
     },
   };
 
@@ -59,7 +64,7 @@ export function turnCommands(dispatcher: Dispatcher, inbox: Inbox, { bash, roste
         dispatcher.turnIn(conversation)?.starter.id === by.id ||
         inbox.queue(conversation, "waiting").some(({ message }) => message.senderId === by.id);
       if (isBusy) return { en: "I am still working on your last message.", zh: "你的上一条消息还在处理中。" };
-      const rows = inbox.lastTurn(conversation, by.id).slice(-MAX_BURST);
+      const rows = inbox.lastTurn(conversation, by.id);
       if (rows.length === 0)
         return { en: "There is nothing of yours to try again here.", zh: "这里没有可以重试的消息。" };
       if (args && args !== String(rows[0]?.turnId))
@@ -76,6 +81,7 @@ export function turnCommands(dispatcher: Dispatcher, inbox: Inbox, { bash, roste
   const steer: Command = {
     name: "steer",
     usage: "[text]",
+    addsWork: true,
     summary: {
       en: "Hand this text, or your waiting messages, to your running turn",
       zh: "把这段话（或你排队中的消息）插入正在进行的任务",

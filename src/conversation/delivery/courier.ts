@@ -15,7 +15,8 @@ import type { Composer, Speech } from "./composer.ts";
 
 const SEE_BELOW: Words = { en: "See the next message.", zh: "请看下一条消息。" };
 
-export type Receipt = { state: "sent" } | { state: "delayed" | "failed"; reason: string };
+/** `since` is when the attempt that succeeded began. */
+export type Receipt = { state: "sent"; since: number } | { state: "delayed" | "failed"; reason: string };
 
 export interface CourierOptions {
   store: Store;
@@ -74,16 +75,21 @@ export class Courier {
     return new Promise((resolve) => {
       const settle = (receipt: Receipt): void => {
         clearTimeout(timer);
-        this.#receipts.off(conversationOf(to), listen);
+        unwatch();
         resolve(receipt);
       };
-      const listen = (id: number, receipt: Receipt): void => {
+      const timer = setTimeout(settle, patienceMs, { state: "delayed", reason: "Feishu is slow" });
+      const unwatch = this.watch(to, (id, receipt) => {
         if (receipt.state === "delayed" || (receipt.state === "sent" ? id === ids.at(-1) : ids.includes(id)))
           settle(receipt);
-      };
-      const timer = setTimeout(settle, patienceMs, { state: "delayed", reason: "Feishu is slow" });
-      this.#receipts.on(conversationOf(to), listen);
+      });
     });
+  }
+
+  /** Reports each entry of the conversation, until the returned function is called. */
+  watch(to: Destination, listener: (id: number, receipt: Receipt) => void): () => void {
+    this.#receipts.on(conversationOf(to), listener);
+    return () => void this.#receipts.off(conversationOf(to), listener);
   }
 
   /** Gives a card its last state. The view must have come from the composer. */
@@ -133,6 +139,7 @@ export class Courier {
   async #deliver(entry: Entry): Promise<CallError | undefined> {
     const { store, log } = this.options;
     const { id, conversation, parcel } = entry;
+    const since = Date.now();
     const result = await this.#attempts.make(entry);
     if (result.error) {
       store.outbox.recordFailure(id, result.error.kind === "transient");
@@ -145,7 +152,7 @@ export class Courier {
       if (parcel.kind === "update") store.outbox.revise(parcel.card, { kind: "text", view: parcel.view, form: "card" });
     });
     log.info({ outbox: id, conversation, kind: parcel.kind, receipt: result.messageId }, "sent");
-    this.#receipts.emit(conversation, id, { state: "sent" });
+    this.#receipts.emit(conversation, id, { state: "sent", since });
     if ("path" in parcel) rmSync(parcel.path, { force: true });
     return undefined;
   }

@@ -20,6 +20,10 @@ export class Budget {
     return Math.max(0, this.#debtMs() + this.#costMs - DAY);
   }
 
+  get callsLeft(): number {
+    return Math.floor((DAY - this.#debtMs()) / this.#costMs);
+  }
+
   spend(): void {
     this.notes.set("catch-up", "paid until", Date.now() + this.#debtMs() + this.#costMs);
   }

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import pRetry from "p-retry";
 import type { Settings } from "../../config/settings.ts";
+import { backoffMs } from "../../core/backoff.ts";
 import { CallError, isPassing, type Reader } from "../../core/channel.ts";
 import type { Log } from "../../core/log.ts";
 import type { Incoming, Posted } from "../../core/message.ts";
@@ -18,6 +19,7 @@ const OVERLAP_MS = 5 * SECOND;
 const OVERDUE_MS = 6 * HOUR;
 /** How long a turn waits for a listing that keeps failing, and how long later turns then do not. */
 const PATIENCE_MS = 30 * SECOND;
+const SWEEP_RETRY = { firstMs: 2 * SECOND, maxMs: 15 * MINUTE };
 const FAILURE_REMEMBERED_MS = 5 * MINUTE;
 
 export interface CatchUpOptions {
@@ -42,6 +44,7 @@ export class CatchUp {
   #isListening = false;
   #isStarted = false;
   #failedAt = 0;
+  #failedSweeps = 0;
 
   constructor(private readonly options: CatchUpOptions) {
     const { notes } = options.store;
@@ -73,23 +76,25 @@ export class CatchUp {
   }
 
   /** From its first accepted message on, a chat or thread is known. */
-  watch({ chatId, threadId, chatType, sentAt, pressedOn }: Incoming): void {
+  watch({ chatId, threadId, chatType, sentAt, pressedOn, opensThread }: Incoming): void {
     const { store, limits } = this.options;
     const position = Math.max(this.#firstStart, Date.now() - limits.maxAgeHours * HOUR);
     if (pressedOn) return;
     store.cursors.watch({ chatId, chatType }, position, sentAt);
-    if (threadId) store.cursors.watch({ chatId, threadId, chatType }, position, sentAt);
+    // Nothing can have been missed in a thread that has only just begun.
+    const checkedGap = opensThread && Date.now() - sentAt < MINUTE ? this.#gap : 0;
+    if (threadId) store.cursors.watch({ chatId, threadId, chatType }, position, sentAt, checkedGap);
   }
 
   /** Resolves once whatever was sent before this message, and can be found, is in the inbox too. */
   async cleared({ conversation, message }: Accepted): Promise<void> {
     for (const name of new Set([message.chatId, conversation])) {
       const cursor = this.#listable(name);
-      if (!cursor) continue;
+      const checkedAt = this.options.store.cursors.get(name)?.checkedAt ?? Date.now();
       // A check that is under way may have begun before the last gap.
-      if (this.#isDue(name)) await this.#checks.get(name);
-      if (this.#isDue(name)) await this.#check(name);
-      else if (Date.now() - cursor.checkedAt > OVERDUE_MS) this.#check(name).catch(this.options.onError);
+      if (cursor && this.#isDue(name)) await this.#checks.get(name);
+      if (cursor && this.#isDue(name)) await this.#check(name);
+      else if (Date.now() - checkedAt > OVERDUE_MS) this.#check(name).catch(this.options.onError);
     }
   }
 
@@ -116,11 +121,12 @@ export class CatchUp {
     const { store, limits, signal } = this.options;
     const mayGoOn = (): boolean => this.#isStarted && this.#isListening && limits.dailyCalls > 0 && !signal.aborted;
     const due = mayGoOn() ? store.cursors.due(this.#gap, 10) : [];
-    const results = await pLimit(4).map(due, async ({ conversation }) => {
+    const results = await pLimit(this.#budget.callsLeft >= due.length ? 4 : 1).map(due, async ({ conversation }) => {
       while (mayGoOn() && this.#budget.waitMs > 0) await pause(Math.min(MINUTE, this.#budget.waitMs), signal);
       return !mayGoOn() || !this.#isDue(conversation) || this.#check(conversation);
     });
-    if (results.includes(false)) await pause(MINUTE, signal);
+    this.#failedSweeps = results.includes(false) ? this.#failedSweeps + 1 : 0;
+    if (this.#failedSweeps > 0) await pause(backoffMs(this.#failedSweeps, SWEEP_RETRY, Math.random()), signal);
     return due.length > 0;
   }
 
@@ -143,7 +149,8 @@ export class CatchUp {
     } catch (error) {
       if (signal.aborted) return false;
       if (!(error instanceof CallError)) throw error;
-      const isFinal = !isPassing(error) && error.kind !== "quota";
+      // What is wrong with the app as a whole says nothing about this chat.
+      const isFinal = !isPassing(error) && error.kind !== "quota" && error.kind !== "setup";
       if (error.message !== cursor.problem) log.warn({ conversation, error: error.message }, "cannot catch up");
       if (isFinal) store.cursors.markChecked(conversation, gap, error.message);
       else this.#failedAt = Date.now();
@@ -159,7 +166,6 @@ export class CatchUp {
     const found: Posted[] = [];
     let page: string | undefined;
     do {
-      this.#budget.spend();
       const listing = { chatId, threadId, since, newestFirst: threadId !== undefined, pageSize: 50, page };
       const { messages, next } = await pRetry(() => reader.listMessages(listing, signal), {
         retries: Number.POSITIVE_INFINITY,
@@ -169,6 +175,7 @@ export class CatchUp {
         shouldRetry: ({ error }) => isPassing(error),
         signal,
       });
+      this.#budget.spend();
       found.push(...messages.filter(({ sentAt }) => sentAt >= since));
       page = threadId && messages.some(({ sentAt }) => sentAt < since) ? undefined : next;
       if (!threadId || !page) this.#admit(threadId ? found.reverse() : found.splice(0), cursor);

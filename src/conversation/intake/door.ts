@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import type { LiveSettings } from "../../config/live-settings.ts";
 import { type Circumstances, decideAdmission, isOwn, oversize } from "../../core/admission.ts";
 import type { Log } from "../../core/log.ts";
-import { withoutLeadingMention } from "../../core/mentions.ts";
+import { withoutOuterMentions } from "../../core/mentions.ts";
 import { conversationOf, type Incoming, type Press, replyDestination } from "../../core/message.ts";
 import { MINUTE } from "../../core/time.ts";
 import type { Words } from "../../core/words.ts";
@@ -11,10 +11,12 @@ import type { Store } from "../../store/store.ts";
 import type { Commands } from "../commands/commands.ts";
 import type { Courier } from "../delivery/courier.ts";
 import type { People } from "../people.ts";
-import type { Requests } from "../requests/requests.ts";
+import { answer, type Requests } from "../requests/requests.ts";
 
 /** Anyone's messages are held while the owner is unknown, so their number is bounded. */
 const MAX_HELD = 1000;
+
+const RULING = /^[/／](approve|deny)\b/i;
 
 const QUEUE_FULL: Words = {
   en: "⚠️ Too many messages are waiting, so I have not taken this one, and will take no more until I have caught up. `/stop` drops those that wait here.",
@@ -32,7 +34,7 @@ export interface DoorOptions {
 }
 
 /** The one door through which work enters. `accepted` is emitted inside the transaction that stores the message. */
-export class Door extends EventEmitter<{ accepted: [Accepted] }> {
+export class Door extends EventEmitter<{ accepted: [row: Accepted, steer: boolean] }> {
   /** When each person was last told that the queue is full. Telling them every time would spend the quota. */
   readonly #toldOfQueue = new Map<string, number>();
 
@@ -92,23 +94,28 @@ export class Door extends EventEmitter<{ accepted: [Accepted] }> {
       isReply: quotedId
         ? store.outbox.byMessage(quotedId) !== undefined
         : threadId !== undefined && store.outbox.hasSpokenIn(conversation),
-      isAwaited: requests.questionFor(message) !== undefined,
+      isAwaited:
+        requests.questionFor(message) !== undefined ||
+        (RULING.test(message.text) && requests.shownWith(message).length > 0),
       botStreak: [...earlier, undefined].findIndex((other) => !other?.fromBot),
     };
   }
 
   #accept(message: Incoming): void {
-    const { store, commands, courier, log } = this.options;
+    const { store, commands, requests, courier, log } = this.options;
     const command = this.#commandIn(message);
     const isUrgent = command !== undefined && commands.timing(command) === "now";
     const tooLarge = oversize(message);
     if (tooLarge) {
       this.#refuse(message, "too large");
       courier.say(replyDestination(message), tooLarge);
-    } else if (!isUrgent && this.#isQueueFull(message)) this.#refuseForQueue(message);
+    } else if ((!isUrgent || commands.addsWork(command)) && this.#isQueueFull(message)) this.#refuseForQueue(message);
     else {
       log.info({ message: message.id }, "accepted");
-      this.emit("accepted", store.inbox.add(message, isUrgent ? "urgent" : "waiting", command));
+      // An answer with attachments is more than the tool can return, so it joins the turn as a message.
+      const question = command === undefined ? requests.questionFor(message) : undefined;
+      this.emit("accepted", store.inbox.add(message, isUrgent ? "urgent" : "waiting", command), question !== undefined);
+      if (question) answer(question, "(in the next message)");
     }
   }
 
@@ -116,9 +123,10 @@ export class Door extends EventEmitter<{ accepted: [Accepted] }> {
   #commandIn(message: Incoming): string | undefined {
     const { people, commands, requests } = this.options;
     if (message.fromBot || message.isSecondHand) return undefined;
-    const text = withoutLeadingMention(message.text, message.mentions, people.identity.botId).trim();
+    const text = withoutOuterMentions(message, people.identity.botId);
     const question = text && message.resources.length === 0 ? requests.questionFor(message) : undefined;
-    return commands.recognise(text) ?? (question && `/answer ${question} ${text}`);
+    const command = commands.recognise(text);
+    return question && !(command && commands.knows(command)) ? `/answer ${question.code} ${text}` : command;
   }
 
   #isQueueFull(message: Incoming): boolean {
@@ -133,8 +141,9 @@ export class Door extends EventEmitter<{ accepted: [Accepted] }> {
 
   #refuseForQueue(message: Incoming): void {
     this.#refuse(message, "the queue is full");
-    if (Date.now() - (this.#toldOfQueue.get(message.senderId) ?? 0) < MINUTE) return;
-    this.#toldOfQueue.set(message.senderId, Date.now());
+    const key = `${message.senderId} ${conversationOf(replyDestination(message))}`;
+    if (Date.now() - (this.#toldOfQueue.get(key) ?? 0) < MINUTE) return;
+    this.#toldOfQueue.set(key, Date.now());
     this.options.courier.say(replyDestination(message), QUEUE_FULL);
   }
 

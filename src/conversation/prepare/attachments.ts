@@ -56,16 +56,24 @@ export function openAll(attachments: Attachment[], question: string, around: Sur
   const excerptLength = Math.min(EXCERPT_LENGTH.each, Math.floor(EXCERPT_LENGTH.inAll / files));
   const [small, large] = [pLimit(PICTURES_AT_ONCE), pLimit(FILES_AT_ONCE)];
   return Promise.all(
-    attachments.map((one) =>
-      (one.kind === "file" || one.kind === "video" ? large : small)(open, one, { ...around, question, excerptLength }),
-    ),
+    attachments.map((one) => {
+      const limit = one.kind === "file" || one.kind === "video" ? large : small;
+      // A picture is described with the question in view, so a new question needs a new look.
+      const key = [one.source.key, one.number, one.kind === "picture" && question];
+      return around.keepsakes.once(
+        key,
+        (signal) => limit(open, one, { ...around, question, excerptLength, signal }),
+        around.signal,
+      );
+    }),
   );
 }
 
 async function open(one: Attachment, occasion: Occasion): Promise<Opened> {
-  const { reader, speech, signal } = occasion;
+  const { reader, speech, keepsakes, signal } = occasion;
   if (one.kind === "voice" && !speech) return lost(one, NO_SPEECH_MODEL);
-  return persist(() => reader.download(one.source, signal), signal).then(
+  const download = (): Promise<Buffer> => persist(() => reader.download(one.source, signal), signal);
+  return (one.kind === "picture" ? keepsakes.once([one.source.key], download, signal) : download()).then(
     (bytes) => OPENERS[one.kind](one, bytes, occasion).catch((error) => lost(one, notRead(labelOf(one), error))),
     (error) => lost(one, notFetched(labelOf(one), error)),
   );

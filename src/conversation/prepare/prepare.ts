@@ -1,3 +1,4 @@
+import { paragraphs } from "../../core/markdown.ts";
 import { withoutLeadingMention } from "../../core/mentions.ts";
 import type { Incoming } from "../../core/message.ts";
 import { replaceMarkers } from "../../core/resources.ts";
@@ -37,12 +38,12 @@ export async function prepare(messages: Incoming[], around: Surroundings): Promi
   ]);
   const burst = allFound(wholes).map((message) => named(addressed(message, around), around));
   const typed = paragraphs(
-    burst.map((message) => (message.isSecondHand ? "" : replaceMarkers(message, () => "").trim())),
+    ...burst.map((message) => (message.isSecondHand ? "" : replaceMarkers(message, () => "").trim())),
   );
 
   // The sender's own attachments are numbered first, so they are the last to be left out.
   const draft = new Draft(around);
-  const said = paragraphs(await Promise.all(burst.map((message) => draft.message(message))));
+  const said = paragraphs(...(await Promise.all(burst.map((message) => draft.message(message)))));
   const sentCount = draft.attachments.length;
   const quoted = await Promise.all(quotes.map(({ found }) => (found ? draft.quote(found) : QUOTE_MISSING)));
   const background = last ? draft.discussion(discussion?.found ?? [], last) : "";
@@ -55,14 +56,14 @@ export async function prepare(messages: Incoming[], around: Surroundings): Promi
     ...opened.flatMap(({ notices }) => notices ?? []),
     ...(surplus.length > 0 ? [leftOut(MAX_ATTACHMENTS, surplus)] : []),
   ];
-  const text = paragraphs([
+  const text = paragraphs(
     background,
     ...quoted,
     ...opened.map(({ note }) => note),
     surplus.length > 0 ? `[Attachments after number ${MAX_ATTACHMENTS} were left out; the user has been told]` : "",
     burst[0] ? draft.speaker(burst[0]) : "",
     burst[0] ? said || ONLY_A_MENTION : "",
-  ]);
+  );
   const isOnlyMention = burst.length === messages.length && !said && quotes.every(({ found }) => found);
   const hasContent =
     typed !== "" ||
@@ -83,8 +84,4 @@ function addressed(message: Incoming, { botId }: Surroundings): Incoming {
 
 function allFound<Found>(fetched: Fetched<Found>[]): Found[] {
   return fetched.flatMap(({ found }) => found ?? []);
-}
-
-function paragraphs(parts: string[]): string {
-  return parts.filter(Boolean).join("\n\n");
 }

@@ -2,6 +2,7 @@ import pRetry from "p-retry";
 import type { ModelEndpoint } from "../../config/models.ts";
 import { isPassing, type Reader } from "../../core/channel.ts";
 import type { Posted } from "../../core/message.ts";
+import type { Keepsakes } from "./keepsakes.ts";
 
 export interface Surroundings {
   reader: Reader;
@@ -18,6 +19,7 @@ export interface Surroundings {
   nameOf(id: string): string | undefined;
   /** Set when the group's recent discussion should be read. */
   discussion?: { since: number; isKnown(messageId: string): boolean };
+  keepsakes: Keepsakes;
   signal: AbortSignal;
 }
 

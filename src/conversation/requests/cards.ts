@@ -2,8 +2,20 @@
 import type { Approval, Question } from "../../core/ask.ts";
 import type { View } from "../../core/channel.ts";
 import { code, codeBlock, paragraphs } from "../../core/markdown.ts";
+import { clip } from "../../core/text.ts";
 import type { Language, Words } from "../../core/words.ts";
 
+export type Subject = { approval: Approval; question?: undefined } | { question: Question; approval?: undefined };
+
+export interface Addressing {
+  code: string;
+  /** Whose turn it is, when the card goes to someone else. */
+  askedBy?: string;
+  /** In a group, most apps hear only messages that mention them. */
+  needsMention: boolean;
+}
+
+export const SEE_ABOVE: Words = { en: "The details are in the messages above.", zh: "详情见上面的消息。" };
 export const EXPIRED: Words = { en: "Expired without an answer", zh: "未得到回应，已过期" };
 export const WITHDRAWN: Words = { en: "No longer needed", zh: "已不再需要" };
 
@@ -19,24 +31,41 @@ const LABELS = {
   zh: { allow: "允许", session: "本会话内都允许", deny: "拒绝", question: "想问你一个问题" },
 };
 
-/** `askedBy` names the person whose turn it is, when the card goes to someone else. */
-export function approvalCard(
-  { title, detail, grant }: Approval,
-  id: string,
-  askedBy: string | undefined,
+export function bodyOf({ approval, question }: Subject): string {
+  if (approval) return codeBlock(approval.detail);
+  return paragraphs(question.text, question.options.map((option, index) => `${index + 1}. ${code(option)}`).join("\n"));
+}
+
+export function openCard(
+  subject: Subject,
+  addressing: Addressing,
   language: Language,
+  body: string = bodyOf(subject),
 ): View {
+  const { approval, question } = subject;
   const labels = LABELS[language];
+  const { code: id, askedBy, needsMention } = addressing;
+  const type = needsMention ? { en: "mention me with", zh: "@我 并输入" } : { en: "type", zh: "输入" };
+  if (question) {
+    const hint =
+      question.options.length > 0
+        ? { en: `Press one, or ${type.en} a number or your own answer.`, zh: `点击选项，或${type.zh}序号或你的答案。` }
+        : { en: `To answer, ${type.en} your reply.`, zh: `请${type.zh}你的答案。` };
+    const buttons = question.options.map((label, index) => ({ label, command: `/answer ${id} ${index + 1}` }));
+    return { title: labels.question, markdown: body, buttons, footer: hint[language] };
+  }
+
+  const { title, grant } = approval;
   const typed = {
-    en: `Or type \`/approve ${id}\` or \`/deny ${id}\`.${grant ? ` \`/approve ${id} session\` also allows ${grant.covers.en}.` : ""}`,
-    zh: `也可以输入 \`/approve ${id}\` 或 \`/deny ${id}\`。${grant ? `\`/approve ${id} session\` 会同时允许：${grant.covers.zh}。` : ""}`,
+    en: `Or ${type.en} \`/approve ${id}\` or \`/deny ${id}\`.${grant ? ` \`/approve ${id} session\` also allows ${grant.covers.en}.` : ""}`,
+    zh: `也可以${type.zh} \`/approve ${id}\` 或 \`/deny ${id}\`。${grant ? `\`/approve ${id} session\` 会同时允许：${grant.covers.zh}。` : ""}`,
   };
   const origin =
     askedBy && { en: `For a request by ${code(askedBy)}:`, zh: `来自 ${code(askedBy)} 的请求：` }[language];
   return {
     title: title[language],
     tone: "attention",
-    markdown: paragraphs(origin, codeBlock(detail), typed[language]),
+    markdown: paragraphs(origin, body, typed[language]),
     buttons: [
       { label: labels.allow, command: `/approve ${id}`, style: "primary" },
       ...(grant ? [{ label: labels.session, command: `/approve ${id} session` }] : []),
@@ -45,16 +74,16 @@ export function approvalCard(
   };
 }
 
-export function questionCard({ text, options }: Question, id: string, language: Language): View {
-  const numbered = options.map((option, index) => `${index + 1}. ${code(option)}`).join("\n");
-  const hint =
-    options.length > 0
-      ? { en: "Press one, or type a number or your own answer.", zh: "点击选项，或直接回复序号或你的答案。" }
-      : { en: "Type your answer.", zh: "请直接回复。" };
+export function closedCard(
+  { approval, question }: Subject,
+  outcome: Words,
+  isGranted: boolean,
+  language: Language,
+): View {
   return {
-    title: LABELS[language].question,
-    markdown: paragraphs(text, numbered),
-    buttons: options.map((label, index) => ({ label, command: `/answer ${id} ${index + 1}` })),
-    footer: hint[language],
+    title: approval ? approval.title[language] : LABELS[language].question,
+    tone: isGranted ? "good" : "bad",
+    markdown: approval ? codeBlock(clip(approval.detail, 2000)) : question.text,
+    footer: outcome[language],
   };
 }

@@ -1,16 +1,33 @@
 import { randomInt } from "node:crypto";
 import { type Person, ranksAs } from "../../core/access.ts";
-import type { Approval, Asker, Question, Ruling } from "../../core/ask.ts";
-import type { View } from "../../core/channel.ts";
-import { codeBlock } from "../../core/markdown.ts";
-import { conversationOf, type Destination, type Incoming, replyDestination } from "../../core/message.ts";
+import type { Approval, Asker, Ruling } from "../../core/ask.ts";
+import {
+  type ChatType,
+  conversationOf,
+  type Destination,
+  type Incoming,
+  replyDestination,
+} from "../../core/message.ts";
 import { oneLine } from "../../core/text.ts";
-import { type Language, verbatim, type Words } from "../../core/words.ts";
+import { deferred } from "../../core/waiting.ts";
+import { verbatim, type Words } from "../../core/words.ts";
 import type { Outbox } from "../../store/outbox.ts";
+import type { Sessions } from "../../store/sessions.ts";
 import type { Composer } from "../delivery/composer.ts";
 import type { Courier } from "../delivery/courier.ts";
 import type { People } from "../people.ts";
-import { approvalCard, DECISIONS, type Decision, EXPIRED, questionCard, WITHDRAWN } from "./cards.ts";
+import {
+  type Addressing,
+  bodyOf,
+  closedCard,
+  DECISIONS,
+  type Decision,
+  EXPIRED,
+  openCard,
+  SEE_ABOVE,
+  type Subject,
+  WITHDRAWN,
+} from "./cards.ts";
 
 /** No two look alike on a phone. */
 const CODE_CHARACTERS = "ACDEFHJKMNPRTWXY3479";
@@ -20,22 +37,26 @@ export interface Origin {
   to: Destination;
   starter: Person;
   session: string;
+  chatType: ChatType;
+  /** Called when the turn begins to wait for a person. Its result is called when that wait is over. */
+  beginWait(): () => void;
   signal: AbortSignal;
 }
-
-type Subject = { approval: Approval; question?: undefined } | { question: Question; approval?: undefined };
 
 export type Request = Subject & {
   code: string;
   shownIn: Destination;
   starter: Person;
   askedAt: number;
+  /** The earliest that its card can have been seen. It never resolves for a card that does not arrive. */
+  shownAt: Promise<number>;
   /** Ends the request, once. A question's answer is its text. */
   settle(answer: string | undefined, outcome: Words): void;
 };
 
 export interface RequestsOptions {
   outbox: Outbox;
+  sessions: Sessions;
   composer: Composer;
   courier: Courier;
   people: People;
@@ -72,11 +93,13 @@ export class Requests {
     return [...this.#pending.values()].filter(({ shownIn }) => here.includes(conversationOf(shownIn)));
   }
 
-  /** The code of the question that this message answers, if any. */
-  questionFor(message: Incoming): string | undefined {
+  /** The question that this message answers, if any. One that mentions only other people is for them. */
+  questionFor(message: Incoming): Request | undefined {
+    const { mentions, senderId, sentAt } = message;
+    if (mentions.length > 0 && !mentions.some(({ id }) => id === this.options.people.identity.botId)) return undefined;
     return this.shownWith(message).find(
-      ({ question, starter, askedAt }) => question && starter.id === message.senderId && askedAt <= message.sentAt,
-    )?.code;
+      ({ question, starter, askedAt }) => question && starter.id === senderId && askedAt <= sentAt,
+    );
   }
 
   async #approve(approval: Approval, origin: Origin, signal?: AbortSignal): Promise<Ruling> {
@@ -87,7 +110,11 @@ export class Requests {
     const decision = (await this.#open({ approval }, to, origin, signal)) as Decision | undefined;
     if (grant && decision === "session") this.#grants.add(grant);
     if (!decision) return "unanswered";
-    return decision === "denied" ? "denied" : "allowed";
+    if (decision === "denied") return "denied";
+    // What the owner lets their own turn see must not reach others through the group's shared history.
+    if (origin.chatType === "group" && starter.role === "owner" && approval.decider === "owner")
+      this.options.sessions.seal(session);
+    return "allowed";
   }
 
   #open(subject: Subject, to: Destination, origin: Origin, own?: AbortSignal): Promise<string | undefined> {
@@ -98,31 +125,54 @@ export class Requests {
 
     const code = this.#newCode();
     const askedBy = to === origin.to ? undefined : (people.nameOf(starter.id) ?? starter.id);
-    const render = (language: Language): View =>
-      subject.approval
-        ? approvalCard(subject.approval, code, askedBy, language)
-        : questionCard(subject.question, code, language);
-    const [card = 0] = courier.post(to, composer.say(to.id, render), { reportTo: origin.to, openFor: "request" });
+    const addressing = { code, askedBy, needsMention: to === origin.to && origin.chatType === "group" };
+    const card = this.#post(subject, addressing, to, origin);
+    const endWait = origin.beginWait();
 
     return new Promise((resolve) => {
       const withdraw = (): void => settle(undefined, WITHDRAWN);
       const timer = setTimeout(() => settle(undefined, EXPIRED), timeoutMs);
+      const shown = deferred<number>();
+      const unwatch = courier.watch(to, (id, receipt) => {
+        if (id === card && receipt.state === "sent") shown.resolve(receipt.since);
+        if (id === card && receipt.state === "failed") withdraw();
+      });
       const settle = (answer: string | undefined, outcome: Words): void => {
         clearTimeout(timer);
+        unwatch();
+        endWait();
         signal.removeEventListener("abort", withdraw);
         this.#pending.delete(code);
-        const closed = (language: Language): View => ({
-          title: render(language).title,
-          tone: answer === undefined || answer === "denied" ? "bad" : "good",
-          markdown: subject.approval ? codeBlock(subject.approval.detail.slice(0, 2000)) : subject.question.text,
-          footer: outcome[language],
-        });
-        courier.close(card, composer.say(to.id, closed)[0].view, false);
+        const isGranted = answer !== undefined && answer !== "denied";
+        courier.close(
+          card,
+          composer.say(to.id, (language) => closedCard(subject, outcome, isGranted, language))[0].view,
+          false,
+        );
         resolve(answer);
       };
       signal.addEventListener("abort", withdraw);
-      this.#pending.set(code, { ...subject, code, shownIn: to, starter, askedAt: Date.now(), settle });
+      this.#pending.set(code, {
+        ...subject,
+        code,
+        shownIn: to,
+        starter,
+        askedAt: Date.now(),
+        shownAt: shown.promise,
+        settle,
+      });
     });
+  }
+
+  /** Returns the card's entry. What does not fit on it goes first, so that the buttons come after all of it. */
+  #post(subject: Subject, addressing: Addressing, to: Destination, origin: Origin): number {
+    const { composer, courier } = this.options;
+    let parts = composer.say(to.id, (language) => openCard(subject, addressing, language));
+    if (parts.length > 1) {
+      courier.post(to, composer.say(to.id, verbatim(bodyOf(subject))), { reportTo: origin.to });
+      parts = composer.say(to.id, (language) => openCard(subject, addressing, language, SEE_ABOVE[language]));
+    }
+    return courier.post(to, parts, { reportTo: origin.to, openFor: "request" })[0] ?? 0;
   }
 
   #newCode(): string {

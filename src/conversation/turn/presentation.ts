@@ -12,6 +12,7 @@ const MARKS = { running: "⏳", done: "✓", failed: "✗" };
 export type Detail = Settings["reply"]["process"];
 
 const WORKING: Words = { en: "Working…", zh: "处理中…" };
+const AWAITING: Words = { en: "Waiting for an approval or an answer", zh: "正在等待批准或回答" };
 const STOP: Words = { en: "Stop", zh: "停止" };
 
 export const ENDINGS: Record<"completed" | "stopped" | "failed", Words> = {
@@ -33,9 +34,14 @@ export function placeholder(language: Language): View {
   return { markdown: WORKING[language], buttons: [{ label: STOP[language], command: "/stop" }] };
 }
 
-export function inProgress(run: RunView, detail: Detail, language: Language): View {
+export function inProgress(run: RunView, detail: Detail, isWaiting: boolean, language: Language): View {
   const waiting = placeholder(language);
-  return { ...waiting, markdown: run.text.trim() || waiting.markdown, steps: stepsOf(run, detail, language) };
+  return {
+    ...waiting,
+    markdown: run.text.trim() || waiting.markdown,
+    steps: stepsOf(run, detail, language),
+    footer: isWaiting ? AWAITING[language] : undefined,
+  };
 }
 
 /** Notices come first, since an unclosed code fence would swallow what follows it. */
@@ -58,7 +64,7 @@ export function stepsOf({ steps, end }: RunView, detail: Detail, language: Langu
 
 export function footer({ usage, end, text }: RunView, elapsedMs: number, language: Language): string {
   const ending = end && end.outcome !== "completed" && text.trim() && ENDINGS[end.outcome][language];
-  return [ending, usage?.model, duration(elapsedMs), usage && tokens(usage)].filter(Boolean).join(" · ");
+  return [ending, usage?.model, duration(elapsedMs)[language], usage && tokens(usage)].filter(Boolean).join(" · ");
 }
 
 function stepLine({ name, subject, status, output }: ToolStep, detail: Detail): string {
@@ -66,9 +72,10 @@ function stepLine({ name, subject, status, output }: ToolStep, detail: Detail): 
   return detail === "detailed" && output ? `${line}\n    ${oneLine(output, 300)}` : line;
 }
 
-function duration(ms: number): string {
-  const seconds = Math.round(ms / 1000);
-  return seconds < 60 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+function duration(ms: number): Words {
+  const [minutes, seconds] = [Math.floor(ms / 60_000), Math.floor(ms / 1000) % 60];
+  if (minutes > 0) return { en: `${minutes} min ${seconds} s`, zh: `${minutes} 分 ${seconds} 秒` };
+  return { en: `${(ms / 1000).toFixed(1)} s`, zh: `${(ms / 1000).toFixed(1)} 秒` };
 }
 
 function tokens({ inputTokens, outputTokens, isEstimate }: Usage): string {

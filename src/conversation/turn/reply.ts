@@ -43,6 +43,9 @@ export class Reply {
   readonly #to: Destination;
   readonly #language: Language;
   readonly #startedAt = performance.now();
+  #isWaiting = false;
+  /** A request has come between the card and the end of the chat. */
+  #hasAsked = false;
   #card: { id: number; live: LiveCard } | undefined;
 
   constructor(
@@ -54,14 +57,14 @@ export class Reply {
     this.#language = options.composer.languageOf(message.chatId);
   }
 
-  get hasCard(): boolean {
-    return this.#card !== undefined;
+  get card(): number | undefined {
+    return this.#card?.id;
   }
 
   /** A turn that starts again after a crash goes on in the card that it had. */
   open(): void {
     const { channel, courier, outbox, style, economy, signal } = this.options;
-    const waiting: Part = { kind: "text", view: placeholder(this.#language), form: "live" };
+    const waiting: Part = { kind: "text", view: placeholder(this.#language), form: "live", isPlaceholder: true };
     const isStreaming = style.streaming && economy !== "minimal";
     const id =
       outbox.openTurnCard(conversationOf(this.#to))?.id ??
@@ -71,10 +74,19 @@ export class Reply {
   }
 
   show(run: RunView): void {
-    if (run.text === "" && run.steps.length === 0) return;
+    if (run.text === "" && run.steps.length === 0 && !this.#hasAsked) return;
     const render = (): View =>
-      this.options.composer.preview(this.#to.id, inProgress(run, this.#detailIn("card"), this.#language));
+      this.options.composer.preview(
+        this.#to.id,
+        inProgress(run, this.#detailIn("card"), this.#isWaiting, this.#language),
+      );
     this.#card?.live.show(render, run.text !== "");
+  }
+
+  showWaiting(run: RunView, isWaiting: boolean): void {
+    this.#isWaiting = isWaiting;
+    this.#hasAsked = true;
+    this.show(run);
   }
 
   /** The card stays open, for the next resident. */
@@ -101,8 +113,8 @@ export class Reply {
       const markdown = failure(end.reason)[this.#language];
       return [...others, ...this.#say(() => ({ markdown, buttons: [retryButton(turnId, this.#language)] }))];
     }
-    const isLong = end.outcome === "completed" && performance.now() - this.#startedAt >= style.ringAfterSeconds * 1000;
-    return isLong && others.length === 0 ? this.#say(FINISHED_ABOVE) : others;
+    const isOutOfSight = this.#hasAsked || performance.now() - this.#startedAt >= style.ringAfterSeconds * 1000;
+    return end.outcome === "completed" && isOutOfSight && others.length === 0 ? this.#say(FINISHED_ABOVE) : others;
   }
 
   #withoutCard(run: Finished, turnId: number): Part[] {

@@ -1,7 +1,6 @@
 import { once, setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Person } from "../../core/access.ts";
-import type { Asker } from "../../core/ask.ts";
 import type { Log } from "../../core/log.ts";
 import type { Incoming } from "../../core/message.ts";
 import { EMPTY_RUN, foldRun, type RunEnd, type RunEvent, type RunView } from "../../core/run.ts";
@@ -10,6 +9,7 @@ import { type Words, wordsOf } from "../../core/words.ts";
 import type { Accepted } from "../../store/inbox.ts";
 import type { Store } from "../../store/store.ts";
 import type { Sender } from "../../tools/tool.ts";
+import { Keepsakes } from "../prepare/keepsakes.ts";
 import type { Reply } from "./reply.ts";
 import { Watchdog } from "./watchdog.ts";
 
@@ -24,8 +24,9 @@ export interface Job {
   starter: Person;
   messages: Incoming[];
   sender: Sender;
-  /** The silence of waiting for a person does not count against the turn. */
-  watched(asker: Asker): Asker;
+  /** The turn waits for a person until the returned function is called. */
+  beginWait(): () => void;
+  keepsakes: Keepsakes;
   /** Messages that are meant for this turn. `claim` makes them its own, unless it is too late. */
   steered(): { messages: Incoming[]; claim(): boolean };
   onSteered(listener: () => void): void;
@@ -37,7 +38,7 @@ export interface TurnOptions {
   store: Store;
   work(job: Job): Promise<void>;
   reply: Reply;
-  silenceMinutes: number;
+  silenceMinutes(): number;
   log: Log;
   /** Cuts the turn off without an outcome. */
   signal: AbortSignal;
@@ -51,6 +52,7 @@ export class Turn {
   /** Why it was ended from outside. */
   #ending: RunEnd | undefined;
   #isOver = false;
+  readonly #keepsakes = new Keepsakes();
   #steered: Accepted[] = [];
   #onSteered: (() => void) | undefined;
 
@@ -65,8 +67,9 @@ export class Turn {
     options.reply.open();
   }
 
-  get hasCard(): boolean {
-    return this.options.reply.hasCard;
+  /** Its card's entry in the outbox. */
+  get card(): number | undefined {
+    return this.options.reply.card;
   }
 
   /** Says whether the turn takes the message, by starting again with it or by steering. */
@@ -93,8 +96,8 @@ export class Turn {
   async perform(): Promise<boolean> {
     const { store, reply, silenceMinutes, log, signal } = this.options;
     const cutOff = (): void => this.#attempt.abort();
-    const watchdog = new Watchdog(silenceMinutes, () =>
-      this.#end({ outcome: "failed", reason: timedOut(silenceMinutes) }),
+    const watchdog = new Watchdog(silenceMinutes, (minutes) =>
+      this.#end({ outcome: "failed", reason: timedOut(minutes) }),
     );
     signal.addEventListener("abort", cutOff);
     await store.db.flushed();
@@ -110,6 +113,7 @@ export class Turn {
     this.#attempt.abort();
     signal.removeEventListener("abort", cutOff);
     watchdog.dispose();
+    this.#keepsakes.dispose();
     const end = this.#ending ?? this.#run.end;
     if (!end) {
       reply.abandon();
@@ -143,7 +147,8 @@ export class Turn {
       starter: this.starter,
       messages: this.rows.map(({ message }) => message),
       sender: reply.sender,
-      watched: (asker) => watchdog.excusing(asker),
+      beginWait: () => this.#beginWait(watchdog),
+      keepsakes: this.#keepsakes,
       steered: () => this.#takeSteered(signal),
       onSteered: (listener) => {
         this.#onSteered = listener;
@@ -154,6 +159,16 @@ export class Turn {
     const done = new AbortController();
     await Promise.race([working, once(signal, "abort").then(() => pause(CANCEL_GRACE_MS, done.signal))]);
     done.abort();
+  }
+
+  #beginWait(watchdog: Watchdog): () => void {
+    const endExcuse = watchdog.excuse();
+    const show = (): void => this.options.reply.showWaiting(this.#run, watchdog.isExcused);
+    show();
+    return () => {
+      endExcuse();
+      show();
+    };
   }
 
   #takeSteered(signal: AbortSignal): ReturnType<Job["steered"]> {
@@ -173,7 +188,9 @@ export class Turn {
 
   #end(ending: RunEnd): void {
     if (this.#run.end === undefined) this.#ending ??= ending;
-    if (this.#ending) this.#attempt.abort();
+    if (!this.#ending) return;
+    this.#attempt.abort();
+    this.#keepsakes.dispose();
   }
 }
 

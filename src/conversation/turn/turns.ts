@@ -31,16 +31,16 @@ export class Turns {
   begin(rows: Accepted[], starter: Person): Turn {
     const { store, settings, workshop, meter } = this.options;
     const { message } = rows[0] as Accepted;
-    const { reply: style, timeoutMinutes } = settings.in(message.chatId);
+    const { reply: style } = settings.in(message.chatId);
     return store.db.transaction(() => {
       const reply = new Reply(message, { ...this.options, outbox: store.outbox, style, economy: meter.economy });
       const turn = new Turn(rows, starter, {
         ...this.options,
         reply,
-        silenceMinutes: timeoutMinutes,
+        silenceMinutes: (): number => settings.in(message.chatId).timeoutMinutes,
         work: (job) => workshop.work(job),
       });
-      if (!turn.hasCard) this.acknowledge(rows.at(-1) as Accepted);
+      if (turn.card === undefined) this.acknowledge(rows.at(-1) as Accepted);
       return turn;
     });
   }

@@ -1,41 +1,47 @@
-import type { Asker, Ruling } from "../../core/ask.ts";
-import { MINUTE } from "../../core/time.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
 
-/** The longest delay that a timer takes. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
+/** How soon a change of the limit is noticed. */
+const LOOK_EVERY_MS = 5 * SECOND;
 
-/** Barks at silence, not at length. Zero minutes is never. */
+/** Barks at silence, not at length. A limit of zero minutes is never. */
 export class Watchdog {
-  readonly #timer: NodeJS.Timeout;
-  #asking = 0;
+  #fedAt = performance.now();
+  #excuses = 0;
+  #timer: NodeJS.Timeout | undefined;
 
-  constructor(minutes: number, bark: () => void) {
-    this.#timer = setTimeout(
-      () => this.#asking === 0 && minutes > 0 && bark(),
-      Math.min(MAX_DELAY_MS, minutes * MINUTE || MAX_DELAY_MS),
-    );
+  constructor(
+    private readonly minutes: () => number,
+    private readonly bark: (minutes: number) => void,
+  ) {
+    this.#look();
   }
 
   feed(): void {
-    this.#timer.refresh();
+    this.#fedAt = performance.now();
   }
 
-  excusing(asker: Asker): Asker {
-    return {
-      approve: (approval, signal): Promise<Ruling> => this.#while(asker.approve(approval, signal)),
-      ask: (question, signal): Promise<string | undefined> => this.#while(asker.ask(question, signal)),
+  /** Silence does not count until the returned function is called. */
+  excuse(): () => void {
+    this.#excuses++;
+    return () => {
+      this.#excuses--;
+      this.feed();
     };
+  }
+
+  get isExcused(): boolean {
+    return this.#excuses > 0;
   }
 
   dispose(): void {
     clearTimeout(this.#timer);
   }
 
-  #while<Answer>(waiting: Promise<Answer>): Promise<Answer> {
-    this.#asking++;
-    return waiting.finally(() => {
-      this.#asking--;
-      this.feed();
-    });
+  #look(): void {
+    if (this.isExcused) this.feed();
+    const minutes = this.minutes();
+    const leftMs = minutes > 0 ? this.#fedAt + minutes * MINUTE - performance.now() : LOOK_EVERY_MS;
+    if (leftMs <= 0) this.bark(minutes);
+    else this.#timer = setTimeout(() => this.#look(), Math.min(leftMs, LOOK_EVERY_MS));
   }
 }

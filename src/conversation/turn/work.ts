@@ -1,7 +1,7 @@
 import type { Folders } from "../../config/folders.ts";
 import type { LiveSettings } from "../../config/live-settings.ts";
 import type { Models } from "../../config/models.ts";
-import { ranksAs } from "../../core/access.ts";
+import { type Person, ranksAs } from "../../core/access.ts";
 import type { Reader } from "../../core/channel.ts";
 import { type Incoming, replyDestination } from "../../core/message.ts";
 import type { Input, Placement } from "../../core/run.ts";
@@ -39,9 +39,11 @@ export class Workshop {
     const last = messages.at(-1) as Incoming;
     const assigned = places.ready(places.of({ conversation, chatId: last.chatId }, starter, signal));
     const { agent, place } = assigned;
-    const { input, isEmpty, typed } = await this.#prepare(messages, job, assigned, this.#readSince(last, conversation));
+    const since = this.#readSince(last, conversation, starter);
+    const { input, isEmpty, typed } = await this.#prepare(messages, job, assigned, since);
     if (isEmpty) return emit({ type: "end", outcome: "completed" });
 
+    store.sessions.use(place.session, oneLine(mask(typed || last.text || "…"), 60));
     const context = this.#toolContext(job, place, last);
     const take = async (): Promise<Input | undefined> => {
       const steered = job.steered();
@@ -54,7 +56,7 @@ export class Workshop {
       { ...place, turnId, starter, input, steering, asker, willAct, tools: openToolbox(tools, context, mask) },
       emit,
     );
-    if (!signal.aborted) store.sessions.use(place.session, oneLine(typed || last.text || "…", 60), last.sentAt);
+    if (since !== undefined && !signal.aborted) store.sessions.markRead(place.session, last.sentAt);
   }
 
   async #prepare(
@@ -76,6 +78,7 @@ export class Workshop {
       ownText: (id) => ownText(store, id),
       nameOf: (id) => people.nameOf(id),
       discussion: discussionSince === undefined ? undefined : { since: discussionSince, isKnown },
+      keepsakes: job.keepsakes,
       signal: job.signal,
     });
     if (prepared.discussionRefused)
@@ -85,11 +88,15 @@ export class Workshop {
   }
 
   /** From when on a group's discussion is still to be read, if it is to be read at all. */
-  #readSince({ chatType, mentions }: Incoming, conversation: string): number | undefined {
+  #readSince(
+    { chatType, mentions, opensThread }: Incoming,
+    conversation: string,
+    { role }: Person,
+  ): number | undefined {
     const { store, people } = this.options;
     const isMentioned = chatType === "group" && mentions.some(({ id }) => id === people.identity.botId);
-    return isMentioned && !store.cursors.get(conversation)?.problem
-      ? store.sessions.current(conversation).readUntil
+    return isMentioned && !opensThread && !store.cursors.get(conversation)?.problem
+      ? store.sessions.currentFor(conversation, role).readUntil
       : undefined;
   }
 
@@ -129,7 +136,7 @@ export class Workshop {
       ),
       imageModel: models.image,
       sender,
-      asker: job.watched(requests.askerFor({ to: replyDestination(message), starter, session, signal })),
+      asker: requests.askerFor({ ...job, to: replyDestination(message), chatType: message.chatType, session }),
       signal,
       willAct: (): void => store.inbox.markActed(turnId),
     };

@@ -26,11 +26,7 @@ export function toCallError(failure: CliFailure): CallError {
   const kind = code === undefined || failure.type === "config" ? kindOfType(failure.type) : kindOfCode(code);
   const text = [message, code && `(code ${code})`, failure.hint && `— ${failure.hint}`].filter(Boolean).join(" ");
   const retryAfterMs = failure.retry_after_seconds && failure.retry_after_seconds * 1000;
-  // The status of a proxy's error page is not the platform's word on the request.
-  return new CallError(kind, oneLine(text, 500), {
-    code: kind === "transient" && failure.type === "network" ? undefined : code,
-    retryAfterMs,
-  });
+  return new CallError(kind, oneLine(text, 500), { code, retryAfterMs });
 }
 
 function kindOfType(type: string): FailureKind {

@@ -44,9 +44,7 @@ export async function exchange(
   if (reply) throw new CallError(kindOfCode(reply.code), oneLine(`${reply.msg} (code ${reply.code})`, 500), details);
   // Whatever answered was not Feishu: a proxy, or a network's sign-in page.
   const problem = `${new URL(baseUrl).host} answered HTTP ${status} without a result`;
-  throw status === 404 || status === 413
-    ? new CallError("content", problem, details)
-    : new CallError("transient", problem);
+  throw new CallError(status === 404 || status === 413 ? "content" : "transient", problem, details);
 }
 
 async function transmit(baseUrl: string, outgoing: Exchange, bearer?: string): Promise<Reply> {
