@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import fc from "fast-check";
@@ -15,6 +16,7 @@ import { CAT, CHART, filesIn, scratch } from "./support/files.ts";
 import { startSimulator } from "./support/lark-cli.ts";
 
 const signal = new AbortController().signal;
+setMaxListeners(0, signal);
 const read = (type, content, mentions = []) => readContent(type, JSON.stringify(content), mentions, "om_1");
 const file = (name, text) => ({ name, bytes: Buffer.from(text) });
 const outsideQuotes = (text) => text.split(/[\n\r\u2028]/).filter((line) => !line.startsWith(">"));

@@ -89,7 +89,7 @@ export class Courier {
   /** Reports each entry of the conversation, until the returned function is called. */
   watch(to: Destination, listener: (id: number, receipt: Receipt) => void): () => void {
     this.#receipts.on(conversationOf(to), listener);
-    return () => void this.#receipts.off(conversationOf(to), listener);
+    return (): void => void this.#receipts.off(conversationOf(to), listener);
   }
 
   /** Gives a card its last state. The view must have come from the composer. */

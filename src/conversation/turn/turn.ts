@@ -165,7 +165,7 @@ export class Turn {
     const endExcuse = watchdog.excuse();
     const show = (): void => this.options.reply.showWaiting(this.#run, watchdog.isExcused);
     show();
-    return () => {
+    return (): void => {
       endExcuse();
       show();
     };

@@ -23,7 +23,7 @@ export class Watchdog {
   /** Silence does not count until the returned function is called. */
   excuse(): () => void {
     this.#excuses++;
-    return () => {
+    return (): void => {
       this.#excuses--;
       this.feed();
     };
