@@ -1,7 +1,9 @@
+import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { Keepsakes } from "../src/conversation/prepare/keepsakes.ts";
 import { prepare } from "../src/conversation/prepare/prepare.ts";
 import { CallError } from "../src/core/channel.ts";
 import { kindOfCode } from "../src/lark/error-codes.ts";
@@ -14,6 +16,7 @@ import { CAT, CHART, filesIn, scratch } from "./support/files.ts";
 import { startSimulator } from "./support/lark-cli.ts";
 
 const signal = new AbortController().signal;
+setMaxListeners(0, signal);
 const read = (type, content, mentions = []) => readContent(type, JSON.stringify(content), mentions, "om_1");
 const file = (name, text) => ({ name, bytes: Buffer.from(text) });
 const outsideQuotes = (text) => text.split(/[\n\r\u2028]/).filter((line) => !line.startsWith(">"));
@@ -124,6 +127,7 @@ describe("a turn's input", () => {
     const folder = scratch();
     const around = {
       ...{ reader: larkReader(call), folder, viewer: "agent", botId: BOT_ID, quoteLength: 4000, signal },
+      keepsakes: new Keepsakes(),
       ownText: () => undefined,
       nameOf: (id) => (id === OWNER_ID ? "Mira" : undefined),
     };
