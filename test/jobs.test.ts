@@ -95,6 +95,7 @@ test("from chat: approved, run in its topic, joined to the conversation, and fai
 
   model.chat = (request) => `echo: ${question(request)}`;
   expect(await ask({ ...inTopic, text: "what did that mean?" })).toMatch(/digest.*Sales are up 3%.*what did that/s);
+  expect(await ask({ ...inTopic, text: "thanks" })).not.toContain("Sales");
   expect(await ask("and here?")).toBe("echo: and here?");
 
   const before = feishu.botMessages().length;
@@ -229,6 +230,8 @@ test("the guard lets a run make the planned calls, and puts any other to a perso
   await expect(plan("auth login")).rejects.toThrow("not available");
   const rules = { ...admin, access: "workspace", chat: { id: "oc_other", type: "group" } };
   expect(deciderOf(calls.slice(2), rules)).toBe("owner");
+  const owner = { starter: { role: "owner" }, access: "full", chat: { type: "direct" } };
+  expect([deciderOf(calls, owner), deciderOf([], owner)]).toEqual(["owner", "admin"]);
   expect(() => deciderOf(calls, rules)).toThrow("the owner's identity");
 });
 

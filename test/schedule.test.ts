@@ -57,9 +57,10 @@ function bench(store = openStore(join(scratch(), "roost.db"))) {
         runner: new Runner({ ...parts, people, scheduler, outcomes: new Outcomes(parts) }),
       });
     },
+    attend: (lane) => it.runner.attend(() => store.inbox.queue(lane, "waiting")),
     async drain() {
       const lane = laneOf(book.find("job").id);
-      while (store.inbox.hasUnfinished(lane)) await it.runner.attend(lane);
+      while (store.inbox.hasUnfinished(lane)) await it.attend(lane);
     },
     async at(time) {
       now = time;
@@ -173,7 +174,7 @@ describe("changing a job", () => {
     const jobs = [..."abcdef"].map((name) => it.add({ name, at: "+1h" }));
     now += HOUR;
     it.scheduler.tick();
-    const attending = Promise.all(jobs.map(({ id }) => it.runner.attend(laneOf(id))));
+    const attending = Promise.all(jobs.map(({ id }) => it.attend(laneOf(id))));
     await setImmediate();
     expect(it.posted).toHaveLength(4);
     it.halt.abort();

@@ -1,10 +1,13 @@
-import { ALLOW, ranksAs, type Verdict } from "./access.ts";
+import { type AccessLevel, ALLOW, ranksAs, type Verdict } from "./access.ts";
 import type { Approval } from "./ask.ts";
 import { type LarkCall, showArgv, valuesOf } from "./lark-call.ts";
 import { worksOnFolder } from "./lark-references.ts";
 import { argvOf, effectOf, isManual, targetOf } from "./lark-risk.ts";
 import type { Destination } from "./message.ts";
 import type { Timing } from "./schedule.ts";
+
+/** At `full` the shell has no sandbox, and could run lark-cli behind the guard's back. */
+export const MAX_ACCESS: AccessLevel = "workspace";
 
 /** All that is approved when a job is made or changed. */
 export interface Plan extends Timing {

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { split } from "shlex";
+import { lowestAccess } from "../core/access.ts";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { type LarkCall, parseCall, showArgv } from "../core/lark-call.ts";
 import { commandWords } from "../core/lark-command.ts";
 import { decideLark, type LarkRules } from "../core/lark-guard.ts";
 import { argvOf, objectionTo, objectionToCall } from "../core/lark-risk.ts";
-import { type Allowance, canBePlanned } from "../core/schedule-plan.ts";
+import { type Allowance, canBePlanned, MAX_ACCESS } from "../core/schedule-plan.ts";
 import { lookUp } from "../tools/lark/catalogue.ts";
 import type { LarkSetup } from "../tools/lark/setup.ts";
 
@@ -30,12 +31,12 @@ export async function readCalls(lines: string[], catalogue: Catalogue, signal: A
 /** Whoever would be asked about the calls one by one must approve the plan. One that would be refused is, now. */
 export function deciderOf(calls: LarkCall[], rules: LarkRules): Allowance["decider"] {
   const deciders = calls.map((call) => {
-    const verdict = decideLark(call, rules);
+    const verdict = decideLark(call, { ...rules, access: lowestAccess(rules.access, MAX_ACCESS) });
     if (verdict.verdict === "refuse")
       throw new SetupError(`Cannot approve "${showArgv(argvOf(call))}": ${verdict.reason}.`);
     return verdict.verdict === "ask" ? verdict.decider : "admin";
   });
-  return deciders.includes("owner") || rules.starter.role === "owner" ? "owner" : "admin";
+  return deciders.includes("owner") ? "owner" : "admin";
 }
 
 async function readCall(args: string[], catalogue: Catalogue, signal: AbortSignal): Promise<LarkCall> {

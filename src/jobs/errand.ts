@@ -5,10 +5,12 @@ import type { Requests } from "../conversation/requests/requests.ts";
 import { answerText } from "../conversation/turn/presentation.ts";
 import type { Outlet } from "../conversation/turn/reply.ts";
 import { TurnSender } from "../conversation/turn/sender.ts";
+import type { AccessLevel } from "../core/access.ts";
 import type { Asker, Ruling } from "../core/ask.ts";
 import { code, paragraphs } from "../core/markdown.ts";
 import type { Incoming } from "../core/message.ts";
 import type { RunEnd, RunView } from "../core/run.ts";
+import { MAX_ACCESS } from "../core/schedule-plan.ts";
 import { inBoth } from "../core/words.ts";
 import type { Run } from "../store/job-runs.ts";
 import type { Store } from "../store/store.ts";
@@ -29,8 +31,7 @@ export interface ErrandOptions {
 
 /** One run's turn: narrower than its creator's own, and unseen until it has a result. */
 export class JobErrand implements Errand {
-  /** At `full` the shell has no sandbox, and could run lark-cli behind the guard's back. */
-  readonly maxAccess = "workspace";
+  readonly maxAccess: AccessLevel = MAX_ACCESS;
   readonly outlet: Outlet;
   readonly #stop = new AbortController();
   readonly signal: AbortSignal = this.#stop.signal;
@@ -47,7 +48,7 @@ export class JobErrand implements Errand {
     this.#sender = new NotingSender(message, options.composer, options.courier);
     this.#deadline = performance.now() + run.plan.timeoutMs;
     this.outlet = {
-      ...{ hasCard: false, sender: this.#sender, open: unseen, show: unseen, abandon: unseen },
+      ...{ card: undefined, sender: this.#sender, open: unseen, show: unseen, showWaiting: unseen, abandon: unseen },
       finish: (view): void => this.#finish(view),
     };
   }
@@ -74,7 +75,9 @@ export class JobErrand implements Errand {
 
   /** A request waits for half of the time that is left, so that the run can still report a refusal. */
   #askerIn({ starter, session, signal }: Context): Asker {
-    const origin = { to: { id: starter.id }, starter, session, signal };
+    // No watchdog needs telling of the wait.
+    const beginWait = (): (() => void) => (): void => undefined;
+    const origin = { to: { id: starter.id }, chatType: "direct", starter, session, signal, beginWait } as const;
     const asker = (): Asker =>
       this.options.requests.askerFor({ ...origin, timeoutMs: (this.#deadline - performance.now()) / 2 });
     return {

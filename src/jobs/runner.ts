@@ -1,7 +1,8 @@
 import type { LiveSettings } from "../config/live-settings.ts";
-import type { Errand, Errands } from "../conversation/errand.ts";
+import type { Errand, Errands, Reports } from "../conversation/errand.ts";
 import type { People } from "../conversation/people.ts";
 import { Seats } from "../conversation/seats.ts";
+import type { Person } from "../core/access.ts";
 import { isWithinWindow } from "../core/schedule.ts";
 import { pause, SECOND } from "../core/time.ts";
 import type { Accepted } from "../store/inbox.ts";
@@ -14,6 +15,7 @@ import type { Scheduler } from "./scheduler.ts";
 import { PROBLEMS } from "./words.ts";
 
 const MAX_RECAPS = 5;
+const SEEN = "reports seen";
 /** Below what one chat takes, and a quarter of the app's sends, so that a burst leaves room for answers. */
 const REMINDERS_A_SECOND = 4;
 
@@ -39,17 +41,17 @@ export class Runner implements Errands {
     this.#seats = new Seats(() => options.settings.in().jobs.concurrency);
   }
 
-  async attend(lane: string, perform: Perform): Promise<void> {
-    const { store, signal } = this.options;
-    const [row] = store.inbox.queue(lane, "waiting", 1);
+  async attend(queue: () => Accepted[], perform: Perform): Promise<void> {
+    const [row] = queue();
     if (!row) return;
     const isReminder = this.#isReminder(row);
     const seats = isReminder ? this.#reminders : this.#seats;
     await seats.during(row.message.chatId, async () => {
       // The wait may have been long, and the row replaced by one of a changed plan.
-      const [next] = signal.aborted ? [] : store.inbox.queue(lane, "waiting", 1);
-      if (next && this.#isReminder(next) === isReminder) await this.#take(next, perform);
-      if (isReminder && seats.isFull) await pause(SECOND, signal);
+      const [next] = queue();
+      if (!next || this.#isReminder(next) !== isReminder) return;
+      await this.#take(next, perform);
+      if (isReminder && seats.isFull) await pause(SECOND, this.options.signal);
     });
   }
 
@@ -62,13 +64,21 @@ export class Runner implements Errands {
     });
   }
 
-  reportsIn(conversation: string, since: number): string {
-    const { jobs, jobRuns, cursors } = this.options.store;
+  reportsFor(conversation: string, { role }: Person): Reports {
+    const { jobs, jobRuns, cursors, sessions, notes } = this.options.store;
+    const session = sessions.currentFor(conversation, role);
+    const since = notes.get<number>(SEEN, session.id) ?? session.readUntil;
     // A failure is told to the creator alone.
     const wasShown = ({ state, plan }: Run): boolean =>
       state !== "failed" || cursors.get(plan.to.id)?.chatType === "direct";
-    const runs = jobRuns.reportedIn(conversation, since, MAX_RECAPS).filter(wasShown).reverse();
-    return runs.map((run) => `${recap(jobs.get(run.jobId)?.name ?? "", run)}\n\n`).join("");
+    const runs = jobRuns.reportedIn(conversation, since, MAX_RECAPS).filter(wasShown);
+    const until = runs[0]?.finishedAt;
+    return {
+      text: runs.reduce((later, run) => `${recap(jobs.get(run.jobId)?.name ?? "", run)}\n\n${later}`, ""),
+      markSeen(): void {
+        if (until) notes.set(SEEN, session.id, until);
+      },
+    };
   }
 
   stopCancelled(): void {

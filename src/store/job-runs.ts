@@ -112,7 +112,7 @@ export class JobRuns {
       this.db.run(`DELETE FROM turns WHERE session IN ${sessions}`, value);
       this.db.run(`DELETE FROM summaries WHERE session IN ${sessions}`, value);
       this.db.run(`DELETE FROM notes WHERE scope GLOB 'handles *' AND substr(scope, 9, 12) IN ${sessions}`, value);
-      this.db.run(`DELETE FROM sessions WHERE id IN ${sessions}`, value);
+      this.db.run(`DELETE FROM sessions WHERE substr(id, 1, 12) IN ${sessions}`, value);
       return this.db.run(`DELETE FROM job_runs WHERE ${where}`, value);
     });
   }
