@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { findProfile } from "../src/config/profile.ts";
 import { messageEvent } from "../src/lark/cli/event-line.ts";
+import { makeScratchFolder } from "../src/processes/scratch.ts";
 import { cleanUp } from "../src/resident/cleanup.ts";
 import { Database } from "../src/store/database.ts";
 import { MIGRATIONS } from "../src/store/migrations.ts";
@@ -92,6 +93,16 @@ describe("cleanup", () => {
     store.inbox.finish([row]);
     await clean();
     expect(existsSync(needed)).toBe(false);
+  });
+
+  test("a child's folder that a killed resident left goes, once no command can be using it", async () => {
+    vi.stubEnv("TMPDIR", scratch());
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const folders = [await makeScratchFolder(), await makeScratchFolder()];
+    for (const [index, days] of [1, 3].entries())
+      utimesSync(folders[index], new Date(), new Date(Date.now() - days * DAY));
+    await setUp().clean();
+    expect(folders.map(existsSync)).toEqual([true, false]);
   });
 
   test("old logs and long-finished rows are pruned", async () => {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
@@ -37,6 +37,16 @@ test("a diff holds staged, unstaged and new files of the workspace alone, and le
   expect(summary).toContain("3 files changed");
   expect(readFileSync(join(folder, ".git/index"))).toEqual(index);
   await expect(changesIn(scratch(), signal)).rejects.toThrow("not a git repository");
+});
+
+test("a diff holds a change of the same size, made in the same second as the index", async () => {
+  const { folder, git } = repository();
+  const write = (text) => utimesSync(put(join(folder, "a.txt"), text), 1000, 1000);
+  write("old\n");
+  git("add", ".");
+  write("new\n");
+  utimesSync(join(folder, ".git/index"), 1000, 1000);
+  expect((await changesIn(folder, signal)).patch).toContain("+new");
 });
 
 test("a diff runs nothing that the repository configures", async () => {

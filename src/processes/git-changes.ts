@@ -1,9 +1,10 @@
-import { copyFile, mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
-import { devNull, tmpdir } from "node:os";
+import { copyFile, cp, mkdir, realpath, rm } from "node:fs/promises";
+import { devNull } from "node:os";
 import { join, resolve } from "node:path";
 import { isWithin } from "../core/file-access.ts";
 import { oneLine } from "../core/text.ts";
 import { Trouble } from "../core/words.ts";
+import { makeScratchFolder } from "./scratch.ts";
 import { spawnOwned } from "./spawn.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -30,14 +31,15 @@ export async function changesIn(folder: string, signal: AbortSignal): Promise<Ch
   const head = await inRepository(["rev-parse", "--verify", "--quiet", "HEAD"]).catch(() => undefined);
   const carried = await inRepository(["config", "--get-regexp", CARRIED_OVER]).catch(() => "");
 
-  const own = await mkdtemp(join(tmpdir(), "roost-diff-"));
+  const own = await makeScratchFolder();
   try {
     const isolated = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1", HOME: process.env.HOME, GIT_DIR: own };
     await git(own, isolated, signal)(["init", "--quiet", "--bare", "--template=", `--object-format=${format}`]);
     await mkdir(join(own, "info"));
     // A new repository has neither.
     await Promise.allSettled([
-      copyFile(resolve(folder, index), join(own, "index")),
+      // git looks into a file of unchanged size and time only if the index is no newer than it.
+      cp(resolve(folder, index), join(own, "index"), { preserveTimestamps: true }),
       copyFile(resolve(folder, exclude), join(own, "info", "exclude")),
     ]);
 

@@ -5,6 +5,7 @@ import type { Profile } from "../config/profile.ts";
 import type { Settings } from "../config/settings.ts";
 import { DAY, HOUR } from "../core/time.ts";
 import { TRANSFER_PREFIX } from "../lark/cli/carrier.ts";
+import { SCRATCH_PREFIX } from "../processes/scratch.ts";
 import { ROWS_KEPT_MS, type Store } from "../store/store.ts";
 import { LOG_NAME } from "./log-format.ts";
 
@@ -12,6 +13,8 @@ const LOG_DAYS = 14;
 const QUIET_THREAD_DAYS = 7;
 /** A copy for the outbox is written a moment before its row, and no transfer takes this long. */
 const IN_USE_MS = HOUR;
+/** A background command may use its folder for a day. */
+const SCRATCH_IN_USE_MS = 2 * DAY;
 
 interface Found {
   path: string;
@@ -60,7 +63,8 @@ export async function cleanUp(
     }
   }
 
-  await removeAbandonedTransfers(now);
+  await removeAbandoned(TRANSFER_PREFIX, now - IN_USE_MS);
+  await removeAbandoned(SCRATCH_PREFIX, now - SCRATCH_IN_USE_MS);
 
   const pruned = [store.inbox, store.outbox, store.passed, store.history].map((table) =>
     table.prune(now - ROWS_KEPT_MS),
@@ -69,12 +73,13 @@ export async function cleanUp(
   return { files, rows: pruned.reduce((sum, rows) => sum + rows, threads) };
 }
 
-async function removeAbandonedTransfers(now: number): Promise<void> {
+async function removeAbandoned(prefix: string, before: number): Promise<void> {
   for (const name of await readdir(tmpdir())) {
     const path = join(tmpdir(), name);
-    const info = name.startsWith(TRANSFER_PREFIX) ? await lstat(path).catch(() => undefined) : undefined;
+    const info = name.startsWith(prefix) ? await lstat(path).catch(() => undefined) : undefined;
     const isOurs = info?.uid === (process.getuid?.() ?? 0);
-    if (info && isOurs && info.mtimeMs < now - IN_USE_MS) await rm(path, { recursive: true, force: true });
+    // A command may have left something that cannot be removed, which must not end the pass.
+    if (info && isOurs && info.mtimeMs < before) await rm(path, { recursive: true }).catch(() => undefined);
   }
 }
 
