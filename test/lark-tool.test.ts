@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { appRoutes } from "../src/simulator/api/app.ts";
@@ -16,9 +16,11 @@ import { openTurn } from "./support/turn.ts";
 function turnWith(run, { version = "1.0.89", root = scratch(), ...options } = {}) {
   const told = [];
   const tellOwner = (words) => told.push(words.en);
-  const tool = larkTool({ run, version, cacheFolder: join(root, "state/cache"), botOnly: false, tellOwner });
-  const turn = openTurn(tool, { root, ...options });
-  return Object.assign(turn, { told, lark: (...args) => turn.use({ args }) });
+  const tally = { calls: 0, acts: 0 };
+  const countCall = () => tally.calls++;
+  const tool = larkTool({ run, version, cacheFolder: join(root, "state/cache"), botOnly: false, tellOwner, countCall });
+  const turn = openTurn(tool, { root, willAct: () => tally.acts++, ...options });
+  return Object.assign(turn, { told, tally, lark: (...args) => turn.use({ args }) });
 }
 
 describe("with a scripted lark-cli", () => {
@@ -114,6 +116,35 @@ describe("with a scripted lark-cli", () => {
     await lark("drive", "+push", "--local-dir", join(workspace, "site"));
     expect(calls).toMatchObject([{ cwd: workspace, args: ["drive", "+push", "--as=bot", "--local-dir=site"] }]);
     expect(asked).toMatchObject([{ decider: "owner", grant: undefined }]);
+  });
+
+  test("a pull neither changes nor leaves a file that runs as code, even if it is cut short", async () => {
+    for (const ending of [{}, { failed: true, timedOut: true }]) {
+      const pull = (_, cwd) => ["a.txt", ".envrc", "b/.git/config"].map((name) => put(join(cwd, name), "x")) && ending;
+      const { lark, calls, workspace, attachments } = scripted(pull, { answer: "allowed" });
+      put(join(workspace, ".git/hooks/pre-push"), "mine");
+      for (const folder of [".", ".git/hooks"])
+        expect(await lark("drive", "+sync", "--local-dir", folder)).toContain("runs as code");
+      expect(await lark("drive", "+pull", "--local-dir", "in")).toContain("no folder");
+      const folder = dirname(put(join(workspace, "in/a.txt"), "old"));
+      await lark("drive", "+pull", "--local-dir", "in");
+      expect(calls).toMatchObject([{ cwd: folder, args: ["drive", "+pull", "--as=bot", "--local-dir=."] }]);
+      expect([filesIn(folder), filesIn(attachments).length]).toEqual([[join(folder, "a.txt")], 2]);
+    }
+  });
+
+  test("each call that reaches Feishu is counted, and only a write that runs makes the turn unsafe to repeat", async () => {
+    const turn = scripted();
+    for (const args of [
+      ["docs", "+read"],
+      ["docs", "+read", "--help"],
+      ["docs", "+write"],
+    ])
+      await turn.lark(...args);
+    expect(turn.tally).toEqual({ calls: 1, acts: 0 });
+    turn.answer = "allowed";
+    await turn.lark("docs", "+write");
+    expect(turn.tally).toEqual({ calls: 2, acts: 1 });
   });
 
   test("a picture's address follows the rule for URLs, even in a read and inside a file", async () => {

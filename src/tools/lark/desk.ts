@@ -1,14 +1,15 @@
 import { constants, existsSync, statSync } from "node:fs";
-import { copyFile, mkdir, mkdtemp, readdir, readFile, realpath, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { copyFile, mkdir, mkdtemp, readdir, readFile, rm } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { realPath } from "../../config/folders.ts";
 import { userPath } from "../../config/profile.ts";
 import { decideFile, isWithin } from "../../core/file-access.ts";
 import { type Flag, type LarkCall, valuesOf } from "../../core/lark-call.ts";
 import { inputsOf, isOutput, pathsIn } from "../../core/lark-references.ts";
+import { makeScratchFolder } from "../../processes/scratch.ts";
 import { MAX_TEXT_BYTES, readRegularFile } from "../disk.ts";
 import { permittedPath, type ToolContext } from "../tool.ts";
+import type { Site } from "./folders.ts";
 
 /** `docs +script` keeps this beside a draft, and checks the draft against it. */
 const DRAFT_PLAN = ".presentation-decision.json";
@@ -24,7 +25,7 @@ export class Desk {
   readonly texts: string[] = [];
 
   static async open(context: ToolContext): Promise<Desk> {
-    return new Desk(await realpath(await mkdtemp(join(tmpdir(), "roost-lark-"))), context);
+    return new Desk(await makeScratchFolder(), context);
   }
 
   private constructor(
@@ -32,18 +33,20 @@ export class Desk {
     private readonly context: ToolContext,
   ) {}
 
-  /** Copies in the files that the call names, and returns the call as it must read here. */
-  async lay(call: LarkCall): Promise<LarkCall> {
+  /** Copies in the files that the call names, and rewrites the call as it must read here. */
+  async lay(call: LarkCall): Promise<Site> {
     const flags: Flag[] = [];
     for (const flag of call.flags) {
       flags.push({ ...flag, value: isOutput(flag) ? await this.#output(flag) : await this.#input(flag, call) });
     }
     for (const path of new Set(this.texts.flatMap(pathsIn))) await this.#mention(path);
-    return { ...call, flags };
+    // Half a download is of no use.
+    const collect: Site["collect"] = async (isCutShort) => (isCutShort ? new Map() : this.#collect(call));
+    return { call: { ...call, flags }, cwd: this.folder, collect };
   }
 
   /** Moves out what the call wrote, and returns where each file went, by its path here. */
-  async collect(call: LarkCall): Promise<Map<string, string>> {
+  async #collect(call: LarkCall): Promise<Map<string, string>> {
     const { workspace, files } = this.context;
     const mayReplace = valuesOf(call, "overwrite").at(-1) === "true";
     const saved = new Map<string, string>();

@@ -1,17 +1,16 @@
-import { join, relative } from "node:path";
-import { realPath } from "../../config/folders.ts";
-import { userPath } from "../../config/profile.ts";
+import { join } from "node:path";
 import { isWithin } from "../../core/file-access.ts";
-import { type LarkCall, parseCall } from "../../core/lark-call.ts";
+import { parseCall } from "../../core/lark-call.ts";
 import { commandWords } from "../../core/lark-command.ts";
 import { decideLark } from "../../core/lark-guard.ts";
-import { addressesFetchedBy, inputsOf, isDisguised, isFolder, worksOnFolder } from "../../core/lark-references.ts";
-import { argvOf, effectOf, objectionTo } from "../../core/lark-risk.ts";
+import { addressesFetchedBy, isDisguised, worksOnFolder } from "../../core/lark-references.ts";
+import { argvOf, effectOf, isManual, objectionTo } from "../../core/lark-risk.ts";
 import { decideUrl } from "../../core/url-access.ts";
 import { enforce, type ToolContext } from "../tool.ts";
 import { Authoriser } from "./authorise.ts";
 import { lookUp } from "./catalogue.ts";
 import { Desk } from "./desk.ts";
+import { inRealFolder, type Site } from "./folders.ts";
 import { pageOf } from "./output.ts";
 import type { LarkSetup } from "./setup.ts";
 
@@ -50,31 +49,33 @@ export class Performer {
     const desk = await Desk.open(context);
     try {
       // The files are copied before anyone is asked, so that what is approved is what is sent.
-      const isOnFolder = worksOnFolder(call);
-      const laid = isOnFolder ? withinWorkspace(call, context) : await desk.lay(call);
+      const site = worksOnFolder(call) ? await inRealFolder(call, context) : await desk.lay(call);
       await permitAddresses(addressesFetchedBy(call, desk.texts), context);
       const carried = [...desk.inputs.values()].map((path) => `+ ${JSON.stringify(path)}`).join("\n");
       await enforce(verdict, context, carried || undefined);
-      return await this.#execute(laid, isOnFolder ? context.workspace : desk.folder, desk, context);
+      if (effectOf(call) !== "read") context.willAct();
+      return await this.#execute(site, context);
     } finally {
       await desk.close();
     }
   }
 
-  async #execute(call: LarkCall, cwd: string, desk: Desk, context: ToolContext): Promise<string> {
+  async #execute({ call, cwd, collect }: Site, context: ToolContext): Promise<string> {
     const limits = { timeout: TIMEOUT_MS, maxBuffer: MAX_OUTPUT_BYTES, cancelSignal: context.signal };
     const result = await this.setup.run(argvOf(call), { ...limits, cwd });
+    if (!isManual(call.name)) this.setup.countCall();
+    const isCutShort = context.signal.aborted || result.timedOut || result.isMaxBuffer;
+    const saved = await collect(isCutShort);
     context.signal.throwIfAborted();
-    if (result.timedOut || result.isMaxBuffer) {
+    if (isCutShort) {
       const cause = result.timedOut ? `ran for ${TIMEOUT_MS / 1000} s` : `printed ${MAX_OUTPUT_BYTES / 1e6} MB`;
       const caution =
         effectOf(call) === "read" ? "Ask for less." : "It may have taken effect; check before repeating it.";
       throw new Error(`lark-cli ${cause} and was stopped. ${caution}`);
     }
     const remedy = result.failed && (await this.#authoriser.remedy(call, result.stderr));
-    const saved = await desk.collect(call);
     const printed = [result.stdout, remedy || result.stderr].filter(Boolean).join("\n");
-    const located = [...saved, [desk.folder, context.workspace] as const].reduce(
+    const located = [...saved, [cwd, isWithin(cwd, context.workspace) ? cwd : context.workspace] as const].reduce(
       (text, [from, to]) => text.replaceAll(from, () => to),
       printed,
     );
@@ -82,21 +83,6 @@ export class Performer {
     if (result.failed) throw new Error(output || "lark-cli failed without a word.");
     return output;
   }
-}
-
-/** A command that mirrors a folder has to see the real one. */
-function withinWorkspace(call: LarkCall, { workspace, files }: ToolContext): LarkCall {
-  const checked = (path: string): string => {
-    const folder = realPath(userPath(path, workspace));
-    if (!isWithin(folder, workspace)) throw new Error(`Refused: ${path} is outside the workspace.`);
-    if (files.secretStores.some((store) => isWithin(store, folder) || isWithin(folder, store)))
-      throw new Error(`Refused: ${path} overlaps a secret store.`);
-    return relative(workspace, folder) || ".";
-  };
-  if (call.flags.some((flag) => inputsOf(flag, call))) throw new Error("Refused: give this command's values inline.");
-  if (!call.flags.some((flag) => isFolder(flag, call))) checked(".");
-  const flags = call.flags.map((flag) => (isFolder(flag, call) ? { ...flag, value: checked(flag.value) } : flag));
-  return { ...call, flags };
 }
 
 async function permitAddresses(addresses: string[], context: ToolContext): Promise<void> {

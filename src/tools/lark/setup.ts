@@ -7,6 +7,8 @@ export interface LarkSetup {
   /** Tools must not be able to write here. */
   cacheFolder: string;
   botOnly: boolean;
+  /** Adds one to the month's API calls. lark-cli does not say how many a command made. */
+  countCall(): void;
   /** Sends to the owner's direct chat. */
   tellOwner(words: Words): void;
 }

@@ -16,6 +16,7 @@ export function larkTool(setup: LarkSetup): Tool {
     description: DESCRIPTION,
     // Offered at every access level, and run in order. The guard weighs each call.
     risk: "send",
+    saysWhenItActs: true,
     schema: z.object({
       args: z
         .array(z.string().refine((arg) => !arg.includes("\0"), "must not hold a NUL character"))
