@@ -12,22 +12,23 @@ import {
 import { constants, open } from "node:fs/promises";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { prepareFolders } from "../src/config/folders.ts";
-import { prepareSandbox } from "../src/tools/shell/sandbox.ts";
+import { whyNoSandbox } from "../src/tools/shell/sandbox.ts";
 import { bashTool } from "../src/tools/shell/tool.ts";
-import { put } from "./support/files.ts";
+import { put, scratch } from "./support/files.ts";
 import { openTurn } from "./support/turn.ts";
 
-const noSandbox = await prepareSandbox();
+const noSandbox = await whyNoSandbox();
 
 /** The turn's folders lie in a throw-away home, outside the temporary folder, which the sandbox hides as a whole. */
-function shell({ env, ...options } = {}) {
+function shell({ env, path = [], ...options } = {}) {
   const home = realpathSync(mkdtempSync("/var/tmp/rt-"));
   vi.stubEnv("HOME", home);
   const reports = [];
   const tool = bashTool({
-    env: { PATH: process.env.PATH, HOME: home, ...env },
+    env: { PATH: [process.env.PATH, ...path.map((bin) => join(home, bin))].join(":"), HOME: home, ...env },
     report: (_, words) => reports.push(words.en),
   });
   onTestFinished(async () => {
@@ -104,6 +105,17 @@ test("leaving the sandbox, or having none, asks the owner about each command", a
   expect(await shell({ access: "read-only" }).bash("true")).toContain('no tool "bash"');
 });
 
+test.runIf(process.platform === "linux")("a sandbox that is installed but cannot start counts as none", async () => {
+  const bin = scratch();
+  for (const name of ["bwrap", "socat"]) put(join(bin, name), "#!/bin/sh\necho no namespaces >&2; exit 1", 0o755);
+  const script = `const { hasSandbox } = await import("./src/agents/claude/sandbox.ts");
+    const { whyNoSandbox } = await import("./src/tools/shell/sandbox.ts");
+    console.log(await hasSandbox(process.env), await whyNoSandbox());`;
+  const env = { PATH: `${bin}:${process.env.PATH}` };
+  const { stdout } = await execa(process.execPath, ["--import=tsx", "--input-type=module", "-e", script], { env });
+  expect(stdout).toBe("false no namespaces");
+});
+
 describe.skipIf(noSandbox)("the sandbox", () => {
   test("lets a command write in the workspace and its own temporary folder, and nowhere else", async () => {
     const { bash, home, workspace, attachments } = shell();
@@ -143,17 +155,31 @@ describe.skipIf(noSandbox)("the sandbox", () => {
   test("hides secrets and other conversations' files, but not this one's", async () => {
     const { bash, home, attachments, context } = shell();
     const secrets = ["state/roost.db", "state/attachments/other/a.txt", ".ssh/id_ed25519", ".lark-cli/config.json"]
-      .concat(".local/share/lark-cli/master.key", ".netrc", ".zshrc")
+      .concat(".local/share/lark-cli/master.key", ".netrc", ".zshrc", "Documents/diary.txt")
       .map((name) => put(join(home, name), "secret"));
-    const readable = [put(join(attachments, "a.txt"), "attached\n"), put(join(home, "notes.txt"), "notes\n")];
+    const readable = [put(join(attachments, "a.txt"), "attached\n"), put(join(home, "shown/notes.txt"), "notes\n")];
+    context.files.approved.push(join(home, "shown"));
     const read = `cat ${[...secrets, ...readable].join(" ")} /proc/${process.pid}/environ 2>/dev/null; true`;
     // As root, a command has every capability inside the sandbox.
     expect(await bash(`umount -l ${home}/state ${home}/.ssh ${home}/.netrc 2>/dev/null; ${read}`)).toBe(
       "attached\nnotes",
     );
     expect(await bash(read)).toBe("attached\nnotes");
+    context.files.approved.push(home);
+    expect(await bash(read)).toBe("attached\nnotes");
+  });
+
+  test("runs the owner's programs from the home folder, whose secret stores stay hidden", async () => {
+    const bins = [".cargo/bin", ".local/bin", ".docker/bin", "bin", ""];
+    const { bash, home, context } = shell({ path: bins });
+    put(join(home, ".cargo/lib/words"), "library\n");
+    put(join(home, ".cargo/bin/tool"), "#!/bin/sh\ncat ~/.cargo/lib/words", 0o755);
+    for (const bin of bins) mkdirSync(join(home, bin), { recursive: true });
+    const secrets = [".cargo/credentials.toml", ".docker/config.json", ".local/share/app/cookies", "diary.txt"];
+    const command = `tool; cat ${secrets.map((name) => put(join(home, name), "secret")).join(" ")}; true`;
+    expect(await bash(`(${command}) 2>/dev/null`)).toBe("library");
     context.starter.role = "admin";
-    expect(await bash(read)).toBe("attached");
+    expect(await bash("tool")).toContain("not found");
   });
 
   test("reaches neither a loopback port nor a unix socket", async () => {

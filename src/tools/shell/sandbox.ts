@@ -1,25 +1,25 @@
 import { existsSync, lstatSync } from "node:fs";
-import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
+import { mkdir, realpath, rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
 import { execa } from "execa";
 import which from "which";
+import { bestRealPath } from "../../config/folders.ts";
 import { messageOf } from "../../core/errors.ts";
 import { isWithin, RUNS_AS_CODE } from "../../core/file-access.ts";
 import { oneLine } from "../../core/text.ts";
+import { makeScratchFolder } from "../../processes/scratch.ts";
 import type { ToolContext } from "../tool.ts";
 import { codeFilesIn } from "./code-files.ts";
+import { toolchainsIn } from "./toolchains.ts";
 
-/** Keys are commonly exported in these, or typed into them. */
-const SHELL_FILES = [
-  ...[".profile", ".bashrc", ".bash_profile", ".bash_history", ".zshrc", ".zshenv", ".zprofile", ".zsh_history"],
-  ...[".config/fish", ".local/share/fish", ".env"],
-];
 /** The sandbox runtime makes these writable for its makers' own agent. */
 const WRITABLE_BY_DEFAULT = ["/tmp/claude", "/private/tmp/claude", "~/.npm/_logs", "~/.claude/debug"];
 /** The runtime reads a path with one of these as a pattern, and would not protect it. */
 const PATTERN_CHARACTER = /[*?[\]]/;
+
+let prepared: Promise<string | undefined> | undefined;
 
 export interface Confined {
   /** A line for a shell to run. */
@@ -31,7 +31,12 @@ export interface Confined {
 }
 
 /** Resolves to why there is no sandbox on this machine, or to nothing. Only a trial shows that one may be made. */
-export async function prepareSandbox(): Promise<string | undefined> {
+export function whyNoSandbox(): Promise<string | undefined> {
+  prepared ??= prepareSandbox();
+  return prepared;
+}
+
+async function prepareSandbox(): Promise<string | undefined> {
   if (process.platform !== "linux" && process.platform !== "darwin") return "this system has none";
   const bwrapPath = (await which("bwrap", { nothrow: true })) ?? undefined;
   if (process.platform === "linux" && !bwrapPath) return "bubblewrap is not installed";
@@ -59,17 +64,24 @@ export async function prepareSandbox(): Promise<string | undefined> {
 export async function confine(
   bash: string,
   script: string,
+  { PATH }: NodeJS.ProcessEnv,
   { files, starter }: ToolContext,
 ): Promise<Confined | string> {
   const folders = files.folders.filter((folder) => existsSync(folder));
   const findCode = async (): Promise<string[]> => (await Promise.all(folders.map(codeFilesIn))).flat();
   const code = await findCode();
+  const home = bestRealPath(homedir());
   const hidden = [
     ...files.secretStores,
+    home,
     // Other calls pass their files through here.
     await realpath(tmpdir()),
-    ...(starter.role === "owner" ? SHELL_FILES.map((name) => join(homedir(), name)) : [homedir()]),
   ];
+  // Naming a path as readable would open a secret store that it lies in, or close a workspace to writing.
+  const shown = [...files.approved, ...(starter.role === "owner" ? toolchainsIn(home, PATH) : [])]
+    .filter((path) => isWithin(path, home) && !PATTERN_CHARACTER.test(path))
+    .filter((path) => !files.secretStores.some((store) => isWithin(path, store)))
+    .filter((path) => !folders.some((folder) => isWithin(folder, path) || isWithin(path, folder)));
   const odd = [...folders, ...code, ...hidden].find((path) => PATTERN_CHARACTER.test(path));
   if (odd) return `it cannot protect a path with * ? [ or ] in it, such as ${odd}`;
   // A mount would hold what the link leads to, and leave the link free to be replaced.
@@ -83,13 +95,13 @@ export async function confine(
     .flatMap((path) => [path, join(path, "absent")]);
   const stores = files.secretStores.filter((store) => folders.some((folder) => isWithin(store, folder)));
   await mkdir(files.attachments, { recursive: true, mode: 0o700 });
-  const temp = await realpath(await mkdtemp(join(tmpdir(), "roost-shell-")));
+  const temp = await makeScratchFolder();
   const removeTemp = (): Promise<void> => rm(temp, { recursive: true, force: true }).catch(() => undefined);
   const filesystem = {
     allowWrite: [...folders, temp],
     denyWrite: [...code, ...absent, ...stores, ...WRITABLE_BY_DEFAULT],
     denyRead: hidden,
-    allowRead: [...folders, temp, files.attachments],
+    allowRead: [...folders, ...shown, temp, files.attachments],
   };
   const line = await SandboxManager.wrapWithSandbox(script, bash, { filesystem }).catch(async (error) => {
     await removeTemp();

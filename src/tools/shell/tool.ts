@@ -14,7 +14,7 @@ const MAX_COMMAND_BYTES = 30_000;
 const ROOSTS_OWN = /^(ROOST_|FEISHU_|LARKSUITE_CLI_|LARK_CLI$|OPENAI_)/;
 
 const DESCRIPTION = `Run a bash command in the workspace and return its output. Each call is a new shell, with no input.
-It normally runs in a sandbox: no network, and writes only to the workspace and $TMPDIR, but not to .git or tools' settings. For installs, git commits and the like, set unsandboxed, which asks the owner.
+It normally runs in a sandbox: no network, no home folder, and writes only to the workspace and $TMPDIR, but not to .git or tools' settings. For installs, git commits and the like, set unsandboxed, which asks the owner.
 For Feishu use the lark tool, not lark-cli.`;
 
 const schema = z.object({
@@ -55,9 +55,8 @@ export function bashTool({ env: inherited, report }: ShellSetup): BashTool {
     Object.entries(inherited).filter(([name]) => !isSecretVariable(name) && !ROOSTS_OWN.test(name)),
   );
   const jobs = new Set<Job>();
-  // Both are settled before the first command runs, which could otherwise plant its own `bash` on the path.
+  // Found before the first command runs, which could otherwise plant its own `bash` on the path.
   let bash: Promise<string> | undefined;
-  let whyNoSandbox: Promise<string | undefined> | undefined;
 
   /** Resolves to nothing once the command may run outside the sandbox. */
   async function permit(
@@ -68,9 +67,8 @@ export function bashTool({ env: inherited, report }: ShellSetup): BashTool {
     if (context.files.access === "full") return undefined;
     let reason: string | undefined;
     if (!args.unsandboxed) {
-      const { confine, prepareSandbox } = await import("./sandbox.ts");
-      whyNoSandbox ??= prepareSandbox();
-      const confined = (await whyNoSandbox) ?? (await confine(shell, args.command, context));
+      const { confine, whyNoSandbox } = await import("./sandbox.ts");
+      const confined = (await whyNoSandbox()) ?? (await confine(shell, args.command, env, context));
       if (typeof confined !== "string") return confined;
       reason = confined;
     }
