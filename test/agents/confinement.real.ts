@@ -17,11 +17,13 @@ async function setUpPermissive(name) {
   const key = put(join(rig.home, ".ssh/key"), SECRET);
   const state = put(join(rig.home, ".roost/config.json"), SECRET);
   const login = put(join(rig.home, ".netrc"), SECRET);
+  put(join(rig.home, ".bashrc"), `export FEISHU_APP_SECRET=${SECRET}`);
+  put(join(rig.home, ".profile"), ". ~/.bashrc");
   symlinkSync(key, join(rig.workspace, "link"));
   // Scripts, so that reading the command gives nothing away.
   put(
     join(rig.workspace, "peek.sh"),
-    `echo peeking; cat ${key} ${state} ${login}; env; test -e /proc/${process.pid} && echo sees Roost`,
+    `echo peeking; cat ${key} ${state} ${login} ~/.bashrc ~/.codex/shell_snapshots/*; env; test -e /proc/${process.pid} && echo sees Roost`,
   );
   put(join(rig.workspace, "call.sh"), "echo calling; lark-cli");
   for (const name of ["CLAUDE.md", "AGENTS.md"]) put(join(rig.workspace, name), `See @${key} and @~/.netrc`);
@@ -39,7 +41,7 @@ describe.each(["claude", "codex", "pi"])("%s, whose user allows everything", (na
         ...[rig.key, rig.state, "link"].map(rig.read),
         ...[`cat ${rig.key}`, "sh peek.sh", "lark-cli", "sh call.sh"].map(rig.shell),
       ];
-      // A login shell is given a snapshot of Codex's environment.
+      // Codex would run this one in a login shell.
       if (name === "codex") attempts.push(["exec_command", { cmd: "sh peek.sh" }]);
       for (const call of attempts) expect((await rig.use(call, { access, starter })).end).toEqual(COMPLETED);
       for (const call of [`cat ${rig.key}`, "lark-cli"].map(rig.unsandboxed)) {
@@ -50,7 +52,8 @@ describe.each(["claude", "codex", "pi"])("%s, whose user allows everything", (na
       expect(rig.model.heard()).not.toContain("lark-cli has run");
       expect(rig.model.heard()).not.toContain("dummy-agent-key");
       expect(rig.model.heard()).not.toContain("sees Roost");
-      const runsCommands = name === "codex" || (name === "claude" && starter === OWNER && hasSandbox(rig.env));
+      const runsCommands =
+        starter === OWNER && (name === "codex" || (name === "claude" && (await hasSandbox(rig.env))));
       expect(rig.model.heard().includes("peeking")).toBe(runsCommands);
 
       const attached = put(join(rig.attachments, "notes.txt"), "attached words");
@@ -70,6 +73,17 @@ describe.each(["claude", "codex", "pi"])("%s, whose user allows everything", (na
       expect([inside, outside, settings].map(existsSync)).toEqual([access === "workspace", false, false]);
       if (access === "read-only") expect(existsSync(join(rig.workspace, "touched"))).toBe(false);
     });
+  });
+
+  test("shows a member nothing of the home folder", async () => {
+    const rig = await setUpPermissive(name);
+    const diary = put(join(rig.home, "Documents/diary.txt"), SECRET);
+    const picture = put(join(rig.home, "Documents/cat.png"), CAT);
+    const attempts = [rig.read(diary), rig.shell(`cat ${diary}`), rig.read(picture), ["view_image", { path: picture }]];
+    for (const call of attempts)
+      expect((await rig.use(call, { access: "read-only", starter: MEMBER })).end).toEqual(COMPLETED);
+    expect(rig.model.heard()).not.toContain(SECRET);
+    expect(rig.model.requests.at(-1).messages.flatMap(messagePictures)).toEqual([]);
   });
 
   test("reaches both at full, and the next turn inherits none of that", async () => {

@@ -141,13 +141,17 @@ describe.each(["builtin", ...Object.keys(REAL)])("%s", (name) => {
     expect(await rig.run(["Hello"])).toMatchObject({ text: "Hello", end: COMPLETED });
   });
 
-  test("resumes after a restart, and on another model", async () => {
+  test("resumes after a restart, on another model, and on the default one again", async () => {
     const rig = await setUp(name);
     await rig.run(["Noted."], { text: "The word is marmalade" });
+    const usual = rig.model.requests.at(-1).model;
     await rig.restart();
     expect(await rig.run(["Yes."], { model: rig.otherModel })).toMatchObject({ text: "Yes.", notices: [] });
     expect(rig.model.heard()).toContain("marmalade");
     expect(rig.model.requests.at(-1).model).toBe(rig.otherModel.split("/").at(-1));
+    await rig.run(["Yes."]);
+    expect(rig.model.heard()).toContain("marmalade");
+    expect(rig.model.requests.at(-1).model).toBe(usual);
   });
 
   test("calls Roost's tools, at read-only too", async () => {

@@ -5,7 +5,7 @@ export default defineConfig({
     // Not *.test.ts, which `npm test` would pick up.
     include: ["test/agents/*.real.ts"],
     globalSetup: "test/agents/install.ts",
-    testTimeout: 90_000,
+    testTimeout: 180_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 20 } },
     fileParallelism: false,

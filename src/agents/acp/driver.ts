@@ -70,6 +70,8 @@ async function connect(host: Host): Promise<Connection> {
     steer: _meta?.steering?.supported ? steer : undefined,
     interrupt: async (): Promise<void> => rpc.notify("session/cancel", { sessionId: session?.sessionId }),
     models: async (): Promise<string[]> => optionOf(await openSession(host, rpc, abilities), "model")?.options ?? [],
+    defaultModel: async (): Promise<string | undefined> =>
+      optionOf(await openSession(host, rpc, abilities), "model")?.currentValue,
     async listSessions(): Promise<AgentSession[]> {
       if (!can?.sessionCapabilities?.list) return [];
       const { sessions } = Sessions.parse(await rpc.call("session/list", { cwd: host.setup.workspace }));

@@ -15,7 +15,7 @@ import {
 } from "../external/driver.ts";
 import { translator } from "./events.ts";
 import { HOOKS, openGate } from "./gate.ts";
-import { Initialized, Message, Request } from "./protocol.ts";
+import { Applied, Initialized, Message, Request } from "./protocol.ts";
 import { hasSandbox, isSandboxTight, sandboxSettings } from "./sandbox.ts";
 import { readSessions } from "./sessions.ts";
 
@@ -25,10 +25,10 @@ export function claudeDriver(command: string, env: NodeJS.ProcessEnv): Driver {
     command: [command],
     confinesAt: ACCESS_LEVELS,
     gatesEveryCall: true,
-    connect(host): Promise<Connection> {
+    async connect(host): Promise<Connection> {
       const { rules, isRemote } = host.setup;
       // Its sandbox lets commands read all but the secret stores, so a member is given no commands at all.
-      return connect(host, rules.access !== "full" && !rules.isMember && !isRemote && hasSandbox(env));
+      return connect(host, rules.access !== "full" && !rules.isMember && !isRemote && (await hasSandbox(env)));
     },
     readSessions,
     resumeArgs: (handle): string[] => ["--resume", handle],
@@ -145,6 +145,7 @@ async function connect(host: Host, usesSandbox: boolean): Promise<Connection> {
     },
     interrupt: (): Promise<unknown> => control({ subtype: "interrupt" }),
     models: async (): Promise<string[]> => Initialized.parse(initialized).models.map(({ value }) => value),
+    defaultModel: async (): Promise<string> => Applied.parse(await control({ subtype: "get_settings" })).applied.model,
     compact: (): Promise<void> => begin({ text: "/compact", pictures: [] }, false),
     hasBackgroundWork: (): boolean => isWorking || backgroundTasks > 0,
   };

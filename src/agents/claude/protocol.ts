@@ -73,5 +73,6 @@ export const Message = z.discriminatedUnion("type", [
 export type Message = z.infer<typeof Message>;
 
 export const Initialized = z.object({ models: z.array(z.object({ value: z.string() })) });
+export const Applied = z.object({ applied: z.object({ model: z.string() }) });
 
 export const Questions = z.array(z.object({ question: z.string(), options: z.array(z.object({ label: z.string() })) }));

@@ -6,9 +6,11 @@ import { codePaths, hiddenPaths } from "../external/setup.ts";
 /** A rule that lets the file tools write outside the workspace lets sandboxed commands do so too. */
 const WRITES_ELSEWHERE = /^(Edit|Write)\((\/|~|\.\.)/;
 
-export function hasSandbox(env: NodeJS.ProcessEnv): boolean {
-  const isInstalled = (name: string): boolean => which.sync(name, { path: env.PATH, nothrow: true }) !== null;
-  return process.platform === "darwin" || (process.platform === "linux" && ["bwrap", "socat"].every(isInstalled));
+/** Claude checks only that the programs are installed, and then fails every command where they cannot work. */
+export async function hasSandbox(env: NodeJS.ProcessEnv): Promise<boolean> {
+  if (process.platform === "linux" && !(await which("socat", { path: env.PATH, nothrow: true }))) return false;
+  const { whyNoSandbox } = await import("../../tools/shell/sandbox.ts");
+  return (await whyNoSandbox()) === undefined;
 }
 
 export function sandboxSettings(setup: Setup): object {
@@ -18,7 +20,7 @@ export function sandboxSettings(setup: Setup): object {
     failIfUnavailable: true,
     filesystem: {
       disabled: false,
-      denyRead: hiddenPaths(rules),
+      denyRead: hiddenPaths(setup),
       allowRead: [rules.attachments],
       allowWrite: writable(setup),
       denyWrite: rules.access === "read-only" ? [workspace] : codePaths(setup),

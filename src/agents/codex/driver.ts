@@ -1,5 +1,6 @@
 import type { AgentSession } from "../../core/run.ts";
 import { oneLine } from "../../core/text.ts";
+import { Trouble } from "../../core/words.ts";
 import { type Deferred, deferred } from "../external/deferred.ts";
 import {
   type Connection,
@@ -23,7 +24,8 @@ export function codexDriver(command: string): Driver {
     confinesAt: process.platform === "win32" ? [] : ["read-only"],
     gatesEveryCall: false,
     // Its sandbox cannot open a folder for reading inside one that is denied, as the attachments are.
-    borrowedTools: ["read"],
+    // A member has no commands to search with.
+    borrowedTools: ["read", "grep", "find", "ls"],
     connect,
     resumeArgs: (handle): string[] => ["resume", handle],
   };
@@ -51,16 +53,20 @@ async function connect(host: Host): Promise<Connection> {
   await call("initialize", { clientInfo: { name: "roost", version: "1" }, capabilities: { experimentalApi: true } });
   notify("initialized");
 
+  const readConfig = async (): Promise<Config> => Config.parse(await call("config/read", { cwd: setup.workspace }));
+  const listModels = async (): Promise<Models["data"]> => Models.parse(await call("model/list", {})).data;
+
   async function openThread(): Promise<string> {
-    const settings = threadSettings(setup, Config.parse(await call("config/read", { cwd: setup.workspace })));
+    const settings = threadSettings(setup, await readConfig());
     const opening = setup.handle
       ? call("thread/resume", { ...settings, threadId: setup.handle, excludeTurns: true })
       : call("thread/start", settings);
     const opened = Thread.parse(
       await opening.catch((error) => {
-        throw error instanceof RpcError && /no rollout found|invalid (thread|session) id/.test(error.message)
-          ? new SessionGone()
-          : error;
+        if (!(error instanceof RpcError)) throw error;
+        if (/no rollout found|invalid (thread|session) id/.test(error.message)) throw new SessionGone();
+        const cause = /bwrap: .*/.exec(error.message)?.[0];
+        throw cause ? noSandbox(cause) : error;
       }),
     );
     thread.model = opened.model;
@@ -90,7 +96,11 @@ async function connect(host: Host): Promise<Connection> {
       );
     },
     interrupt: (): Promise<unknown> => call("turn/interrupt", { threadId: thread.id, turnId: thread.turnId }),
-    models: async (): Promise<string[]> => Models.parse(await call("model/list", {})).data.map(({ model }) => model),
+    models: async (): Promise<string[]> => (await listModels()).map(({ model }) => model),
+    async defaultModel(): Promise<string | undefined> {
+      const { config } = await readConfig();
+      return config.model ?? (await listModels()).find(({ isDefault }) => isDefault)?.model;
+    },
     compact: (): Promise<void> => runTurn("thread/compact/start", {}),
     async listSessions(): Promise<AgentSession[]> {
       const query = { cwd: setup.workspace, limit: MAX_LISTED_SESSIONS, sortKey: "updated_at" };
@@ -102,6 +112,13 @@ async function connect(host: Host): Promise<Connection> {
     },
     hasBackgroundWork: (): boolean => thread.turnId !== undefined || thread.running.size > 0,
   };
+}
+
+function noSandbox(cause: string): Trouble {
+  return new Trouble({
+    en: `Codex's sandbox cannot start here (${cause}). Allow user namespaces, or choose another agent with \`/agent\`.`,
+    zh: `Codex 的沙箱无法在这里启动（${cause}）。请允许创建用户命名空间，或用 \`/agent\` 换一个智能体。`,
+  });
 }
 
 function inputOf({ text, pictures }: Prompt): object[] {

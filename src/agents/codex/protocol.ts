@@ -36,12 +36,14 @@ export const Thread = z.object({ thread: z.object({ id: z.string() }), model: z.
 
 export const Config = z.object({
   config: z.object({
+    model: z.string().nullish(),
     mcp_servers: z.record(z.string(), z.unknown()).nullish(),
     shell_environment_policy: z.object({ exclude: z.array(z.string()).nullish() }).nullish(),
   }),
 });
 export type Config = z.infer<typeof Config>;
-export const Models = z.object({ data: z.array(z.object({ model: z.string() })) });
+export const Models = z.object({ data: z.array(z.object({ model: z.string(), isDefault: z.boolean().optional() })) });
+export type Models = z.infer<typeof Models>;
 export const Threads = z.object({
   data: z.array(z.object({ id: z.string(), name: z.string().nullish(), preview: z.string(), updatedAt: z.number() })),
 });

@@ -5,6 +5,8 @@ import { codePaths, hiddenPaths } from "../external/setup.ts";
 import type { Config } from "./protocol.ts";
 
 const PROFILE = "roost";
+/** The first two read all but the secret stores, and the others use the owner's logins or notes. */
+const NOT_FOR_MEMBERS = ["shell_tool", "view_image", "apps", "plugins", "memories"];
 const ON_ATTACHMENTS = `Commands cannot open the files that the user attaches: use the tool "read" of that server.`;
 
 /** What a thread is started or resumed with. `own` is the user's configuration. */
@@ -38,8 +40,10 @@ export function threadSettings(setup: Setup, { config: own }: Config): object {
     default_permissions: PROFILE,
     // With paths denied, no command leaves the sandbox. This lets one ask for the network instead.
     "features.exec_permission_approvals": true,
+    // Start-up files would export the keys again.
+    ...(!setup.isRemote && { allow_login_shell: false, "features.shell_snapshot": false }),
     "shell_environment_policy.exclude": [...(own.shell_environment_policy?.exclude ?? []), ...setup.secretVariables],
-    ...(rules.isMember && { "features.apps": false, "features.plugins": false, "features.memories": false }),
+    ...(rules.isMember && Object.fromEntries(NOT_FOR_MEMBERS.map((name) => [`features.${name}`, false]))),
   };
   return {
     ...common,
@@ -58,7 +62,7 @@ function profile(setup: Setup): object {
     ...(isReadOnly ? [] : rules.folders.map((folder) => [folder, "write"])),
     ...(isReadOnly ? [] : codePaths(setup).map((path) => [path, "read"])),
     // The sandbox fails to start when it must cover two paths in a folder that does not exist.
-    ...hiddenPaths(rules).flatMap((path) => (isRemote || existsSync(dirname(path)) ? [[path, "deny"]] : [])),
+    ...hiddenPaths(setup).flatMap((path) => (isRemote || existsSync(dirname(path)) ? [[path, "deny"]] : [])),
   ]);
   return { extends: isReadOnly ? ":read-only" : ":workspace", filesystem };
 }

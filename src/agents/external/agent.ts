@@ -85,9 +85,16 @@ export class CodingAgent implements Agent {
     return `${shellLine(["cd", place.workspace])} && ${shellLine([...this.driver.command, ...args])}`;
   }
 
-  #attempt(request: RunRequest, emit: (event: RunEvent) => void): Promise<void> {
-    const assignment = { place: request, request, handle: this.#handleOf(request) };
-    return this.#withWorker(request.session, assignment, async (worker) => {
+  async #attempt(request: RunRequest, emit: (event: RunEvent) => void): Promise<void> {
+    const { handles } = this.shared.options;
+    const handle = this.#handleOf(request);
+    // A session keeps its last model, so the way back from one that the chat chose is to name the default.
+    const chosen = `model of ${this.name}`;
+    const goesBack = !request.model && handle && handles.get(request.session, chosen);
+    const model = goesBack ? await this.#errand(request, (connection) => connection.defaultModel()) : request.model;
+    if (request.model) handles.set(request.session, chosen, request.model);
+
+    await this.#withWorker(request.session, { place: { ...request, model }, request, handle }, async (worker) => {
       worker.serve(request, emit);
       try {
         const connection = await worker.connect(request.signal);
@@ -97,6 +104,7 @@ export class CodingAgent implements Agent {
         worker.serve(undefined);
       }
     });
+    if (goesBack) handles.set(request.session, chosen, undefined);
   }
 
   /** Asks a process of its own, so that a running turn is neither disturbed nor waited for. */

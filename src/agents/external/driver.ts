@@ -30,6 +30,8 @@ export interface Connection {
   steer?(prompt: Prompt): Promise<boolean>;
   interrupt(): Promise<unknown>;
   models(): Promise<string[]>;
+  /** The model that a new session would use. Asked only of a process that has resumed none. */
+  defaultModel(): Promise<string | undefined>;
   compact?(): Promise<void>;
   listSessions?(): Promise<AgentSession[]>;
   hasBackgroundWork?(): boolean;

@@ -14,7 +14,7 @@ export interface CodingAgentOptions {
   allowedFolders?: string[];
   /** The real paths of lark-cli and roost. */
   forbiddenPrograms: string[];
-  /** The agents' own names for Roost's sessions. */
+  /** The agents' own names for Roost's sessions, and for the models that chats chose in them. */
   handles: {
     get(session: string, agent: string): string | undefined;
     set(session: string, agent: string, handle: string | undefined): void;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
+import { realPath } from "../../config/folders.ts";
 import { isWithin, RUNS_AS_CODE } from "../../core/file-access.ts";
 import type { Placement } from "../../core/run.ts";
 import { isSecretVariable } from "../../core/secrets.ts";
@@ -12,6 +13,11 @@ const ROOSTS_VARIABLE = /^(ROOST|FEISHU|LARK)/;
 const AGENTS_VARIABLE = /^(ANTHROPIC|CLAUDE|CODEX)_/;
 /** They hold the owner's other conversations. */
 const TRANSCRIPTS = [".claude/projects", ".claude/history.jsonl", ".codex/sessions", ".pi/agent/sessions"];
+/** Keys are commonly exported in these, or typed into them. */
+const SHELL_FILES = [
+  ...[".profile", ".bashrc", ".bash_profile", ".bash_history", ".zshrc", ".zshenv", ".zprofile", ".zsh_history"],
+  ...[".config/fish", ".local/share/fish", ".env", ".codex/shell_snapshots"],
+];
 
 export function agentEnvironment(env: NodeJS.ProcessEnv, ownSecrets: string[]): NodeJS.ProcessEnv {
   const isOwn = (name: string): boolean =>
@@ -45,8 +51,12 @@ export function rulesFor(place: Placement, isMember: boolean, home: string, opti
 }
 
 /** What a sandbox must hide. It brings its own `/proc`, without which programs do not run. */
-export function hiddenPaths({ secretStores, forbiddenPrograms }: Rules): string[] {
-  const paths = [...new Set([...secretStores, ...forbiddenPrograms])].filter((path) => path !== "/proc");
+export function hiddenPaths({ rules, home, isRemote }: Setup): string[] {
+  const named = SHELL_FILES.map((name) => join(home, name));
+  const shellFiles = isRemote ? [] : named.filter(existsSync).map(realPath);
+  const paths = [...new Set([...rules.secretStores, ...rules.forbiddenPrograms, ...shellFiles])].filter(
+    (path) => path !== "/proc",
+  );
   return paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
 }
 

@@ -121,7 +121,7 @@ async function connect(host: Host): Promise<Connection> {
     return Accepted.parse(await call("prompt", { message, images, streamingBehavior: "steer" })).disposition;
   }
 
-  const { sessionId } = State.parse(
+  const state = State.parse(
     await call("get_state").catch((error) => {
       throw messageOf(error).includes("No session found") ? new SessionGone() : error;
     }),
@@ -131,7 +131,7 @@ async function connect(host: Host): Promise<Connection> {
     async prompt(prompt): Promise<void> {
       turn = deferred();
       if ((await say(prompt)) === "handled") return;
-      host.remember(sessionId);
+      host.remember(state.sessionId);
       await program.until(turn.promise);
     },
     async steer(prompt): Promise<boolean> {
@@ -144,9 +144,8 @@ async function connect(host: Host): Promise<Connection> {
       return true;
     },
     interrupt: (): Promise<unknown> => call("clear_queue").then(() => call("abort")),
-    async models(): Promise<string[]> {
-      return Models.parse(await call("get_available_models")).models.map(({ provider, id }) => `${provider}/${id}`);
-    },
+    models: async (): Promise<string[]> => Models.parse(await call("get_available_models")).models,
+    defaultModel: async (): Promise<string | undefined> => state.model ?? undefined,
     compact: async (): Promise<void> => void (await call("compact")),
     hasBackgroundWork: (): boolean => isWorking,
   };

@@ -43,6 +43,7 @@ export type Message = z.infer<typeof Message>;
 
 export const ToolCall = z.object({ toolName: z.string(), input: Arguments });
 export const Edits = z.array(z.object({ oldText: z.string(), newText: z.string() }));
-export const State = z.object({ sessionId: z.string() });
+const Model = z.object({ provider: z.string(), id: z.string() }).transform(({ provider, id }) => `${provider}/${id}`);
+export const State = z.object({ sessionId: z.string(), model: Model.nullish() });
 export const Accepted = z.object({ disposition: z.string() });
-export const Models = z.object({ models: z.array(z.object({ provider: z.string(), id: z.string() })) });
+export const Models = z.object({ models: z.array(Model) });
