@@ -148,7 +148,7 @@ describe("with a scripted lark-cli", () => {
   });
 
   test("a picture's address follows the rule for URLs, even in a read and inside a file", async () => {
-    const { lark, calls, asked, workspace } = scripted(undefined, { typed: ["see near.example"] });
+    const { lark, calls, asked, workspace } = scripted(undefined, { typed: ["see https://near.example"] });
     put(join(workspace, "doc.xml"), '<img href="https://far.example/?leak"/>');
     expect(await lark("docs", "+read", "--content", "@doc.xml")).toContain("denied");
     expect(await lark("im", "+send", "--file", "https://far.example/file")).toContain("denied");
