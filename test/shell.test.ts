@@ -12,6 +12,7 @@ import {
 import { constants, open } from "node:fs/promises";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { prepareFolders } from "../src/config/folders.ts";
@@ -150,6 +151,12 @@ describe.skipIf(noSandbox)("the sandbox", () => {
     expect(reports.join("\n").includes("new/.envrc")).toBe(true);
     symlinkSync("new", join(workspace, ".claude"));
     expect(await bash("rm .claude")).toContain("needs approval");
+  });
+
+  test("starts commands side by side, and leaves the workspace as it was", async () => {
+    const { bash, workspace } = shell();
+    const outputs = await Promise.all([0, 5, 10, 20, 40, 80].map((ms) => sleep(ms).then(() => bash("echo ran"))));
+    expect([outputs, readdirSync(workspace)]).toEqual([Array(6).fill("ran"), []]);
   });
 
   test("hides secrets and other conversations' files, but not this one's", async () => {

@@ -12,6 +12,7 @@ import { oneLine } from "../../core/text.ts";
 import { makeScratchFolder } from "../../processes/scratch.ts";
 import type { ToolContext } from "../tool.ts";
 import { codeFilesIn } from "./code-files.ts";
+import { standInFor } from "./stand-ins.ts";
 import { toolchainsIn } from "./toolchains.ts";
 
 /** The sandbox runtime makes these writable for its makers' own agent. */
@@ -88,23 +89,23 @@ export async function confine(
   const link = code.find((path) => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
   if (link && process.platform === "linux") return `it cannot protect ${link}, which is a link`;
 
-  // Naming a path inside a missing one has an empty folder stand in for it, which git passes over.
-  const absent = folders
-    .flatMap((folder) => [...RUNS_AS_CODE].map((name) => join(folder, name)))
-    .filter((path) => !code.includes(path))
-    .flatMap((path) => [path, join(path, "absent")]);
+  const atTop = folders.flatMap((folder) => [...RUNS_AS_CODE].map((name) => join(folder, name)));
   const stores = files.secretStores.filter((store) => folders.some((folder) => isWithin(store, folder)));
   await mkdir(files.attachments, { recursive: true, mode: 0o700 });
   const temp = await makeScratchFolder();
-  const removeTemp = (): Promise<void> => rm(temp, { recursive: true, force: true }).catch(() => undefined);
+  const removeStandIns = standInFor(process.platform === "linux" ? atTop : []);
+  const tidy = (): Promise<void> => {
+    removeStandIns();
+    return rm(temp, { recursive: true, force: true }).catch(() => undefined);
+  };
   const filesystem = {
     allowWrite: [...folders, temp],
-    denyWrite: [...code, ...absent, ...stores, ...WRITABLE_BY_DEFAULT],
+    denyWrite: [...code, ...atTop, ...stores, ...WRITABLE_BY_DEFAULT],
     denyRead: hidden,
     allowRead: [...folders, ...shown, temp, files.attachments],
   };
   const line = await SandboxManager.wrapWithSandbox(script, bash, { filesystem }).catch(async (error) => {
-    await removeTemp();
+    await tidy();
     throw error;
   });
   return {
@@ -112,7 +113,7 @@ export async function confine(
     temp,
     async release(): Promise<string[]> {
       SandboxManager.cleanupAfterCommand();
-      await removeTemp();
+      await tidy();
       return (await findCode()).filter((path) => !code.includes(path) && !folders.includes(dirname(path)));
     },
   };
