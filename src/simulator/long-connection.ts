@@ -7,11 +7,13 @@ import { BusHost } from "./bus/host.ts";
 import { decodeFrame, encodeFrame } from "./frames.ts";
 import { APP, BOT_ID, newId } from "./ids.ts";
 import type { Loopback } from "./loopback.ts";
+import { recallEvent } from "./notices.ts";
+import { Redelivery } from "./redelivery.ts";
 import { GROUP_SCOPE, type Message, type Tenant } from "./tenant.ts";
 
-const CLIENT_CONFIG = { ReconnectCount: -1, ReconnectInterval: 1, ReconnectNonce: 0, PingInterval: 30 };
+const RECONNECTING = { ReconnectCount: -1, ReconnectInterval: 1, ReconnectNonce: 0 };
 
-/** The platform's end of the event WebSocket. With nobody connected, an event is lost. */
+/** The platform's end of the event WebSocket. With nobody connected, an event is lost, unless `redelivery` covers that. */
 export class LongConnection {
   /** Events that a client has answered with code 200. */
   acknowledged = 0;
@@ -19,6 +21,14 @@ export class LongConnection {
   foreignConnections = 0;
   /** While set, new connections fail in a way that clients retry. */
   refusing = false;
+  pingSeconds = 30;
+  /** An event larger than this goes in several frames. */
+  frameBytes = Number.POSITIVE_INFINITY;
+  /** Where clients are told to connect. The ticket stands for the credential in the real address. */
+  url: string;
+  /** The answers that clients have given to button presses. */
+  readonly pressAnswers: unknown[] = [];
+  readonly redelivery = new Redelivery();
   readonly routes: Route[];
   readonly buses: BusHost;
   readonly #live = new Set<WebSocket>();
@@ -35,17 +45,17 @@ export class LongConnection {
       verifyClient: (_, decide): void =>
         decide(!this.refusing, 503, "busy", { "Handshake-Status": "1", "Handshake-Msg": "system busy" }),
     }).on("connection", (socket) => this.#accept(socket));
-    const URL = `${url.replace("http", "ws")}/ws?device_id=1&service_id=1`;
+    this.url = `${url.replace("http", "ws")}/ws?device_id=1&service_id=1&ticket=${newId("")}`;
     this.routes = [
       {
         name: "endpoint",
         method: "POST",
         path: /^\/callback\/ws\/endpoint$/,
         kind: "public",
-        handle({ body }): ApiReply {
+        handle: ({ body }): ApiReply => {
           const { AppID, AppSecret } = parseJson(z.object({ AppID: z.string(), AppSecret: z.string() }), body);
           if (AppID !== APP.id || AppSecret !== APP.secret) throw new PlatformError(514, "auth failed", 200);
-          return success({ URL, ClientConfig: CLIENT_CONFIG });
+          return success({ URL: this.url, ClientConfig: { ...RECONNECTING, PingInterval: this.pingSeconds } });
         },
       },
       {
@@ -69,9 +79,24 @@ export class LongConnection {
     const isForBot = chat.type === "p2p" || message.mentions.some(({ id }) => id === BOT_ID);
     if (!isForBot && !this.tenant.scopes.has(GROUP_SCOPE)) return;
     this.#pushed.add(message);
-    this.#send(receiveEvent(message, chat, this.tenant.now()));
+    this.pushEvent(
+      receiveEvent(message.recalled ? { ...message, type: "text", content: "" } : message, chat, this.tenant.now()),
+    );
   }
 
+  /** Its sender takes the message back. */
+  recall(message: Message): void {
+    message.recalled = true;
+    this.pushEvent(recallEvent(message, this.tenant.now()));
+  }
+
+  /** Sends the event until it is acknowledged, or the platform gives up. */
+  pushEvent(event: object): void {
+    const id = newId("");
+    this.redelivery.begin(id, () => this.#send(event, id));
+  }
+
+  /** A press is never sent again. */
   pushPress(message: Message, value: unknown, from: string): void {
     if (this.tenant.subscribesCallbacks) this.#send(pressEvent(message, value, from, this.tenant.now()));
   }
@@ -104,14 +129,27 @@ export class LongConnection {
     socket.on("message", (bytes: Buffer) => {
       const { headers, payload = new Uint8Array() } = decodeFrame(bytes);
       if (headers.type === "ping") socket.send(encodeFrame({ kind: "control", headers: { type: "pong" } }));
-      else if (JSON.parse(Buffer.from(payload).toString()).code === 200) this.acknowledged++;
+      else this.#takeAnswer(headers.message_id ?? "", JSON.parse(Buffer.from(payload).toString()));
     });
   }
 
-  /** An event goes to one connection at random. */
-  #send(event: object): void {
-    const headers = { type: "event", message_id: newId(""), trace_id: newId(""), sum: "1", seq: "0" };
-    const payload = Buffer.from(JSON.stringify(event));
-    [...this.#live][randomInt(this.connected || 1)]?.send(encodeFrame({ kind: "data", headers, payload }));
+  #takeAnswer(id: string, { code, data }: { code: number; data?: string }): void {
+    if (code !== 200) return;
+    this.acknowledged++;
+    this.redelivery.settle(id);
+    if (data) this.pressAnswers.push(JSON.parse(Buffer.from(data, "base64").toString()));
+  }
+
+  /** An event goes to one connection at random. Says whether there was one. */
+  #send(event: object, id: string = newId("")): boolean {
+    const socket = [...this.#live][randomInt(this.connected || 1)];
+    const bytes = Buffer.from(JSON.stringify(event));
+    const size = Math.min(bytes.length, this.frameBytes);
+    const sum = Math.ceil(bytes.length / size);
+    for (let seq = 0; seq < sum; seq++) {
+      const headers = { type: "event", message_id: id, trace_id: id, sum: String(sum), seq: String(seq) };
+      socket?.send(encodeFrame({ kind: "data", headers, payload: bytes.subarray(seq * size, (seq + 1) * size) }));
+    }
+    return socket !== undefined;
   }
 }

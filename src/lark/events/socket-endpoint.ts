@@ -1,0 +1,36 @@
+import { z } from "zod";
+import { CallError } from "../../core/channel.ts";
+import { exchange, json } from "../https/exchange.ts";
+import type { Credentials } from "../https/token.ts";
+
+const REFUSED = [403, 514];
+
+const endpoint = z.object({
+  URL: z.url({ protocol: /^wss?$/ }),
+  ClientConfig: z.object({ PingInterval: z.number().positive() }),
+});
+
+export interface Endpoint {
+  /** It holds a short-lived credential, so it is good for one attempt and is never logged. */
+  url: string;
+  pingSeconds: number;
+}
+
+/** Asks Feishu where to connect. The call is not counted against the quota. */
+export async function findEndpoint(
+  { baseUrl, appId, appSecret }: Credentials,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<Endpoint> {
+  const body = json({ AppID: appId, AppSecret: appSecret });
+  // The one call that is not under `/open-apis`.
+  const request = { method: "POST", path: "/../callback/ws/endpoint", body, timeoutMs, signal };
+  const reply = await exchange(baseUrl, request).catch((error) => {
+    if (!(error instanceof CallError) || !REFUSED.includes(error.details.code ?? 0)) throw error;
+    const remedy = "Check FEISHU_APP_ID, FEISHU_APP_SECRET and FEISHU_DOMAIN";
+    throw new CallError("setup", `Feishu refused the connection: ${error.message}. ${remedy}`);
+  });
+  const found = z.object({ data: endpoint }).safeParse(reply).data?.data;
+  if (!found) throw new CallError("transient", "Feishu named no address to connect to");
+  return { url: found.URL, pingSeconds: found.ClientConfig.PingInterval };
+}
