@@ -2,6 +2,7 @@ import { CallError, type Channel, type TextPart } from "../../core/channel.ts";
 import { paragraphs } from "../../core/markdown.ts";
 import { type Destination, isDocument, type Posted } from "../../core/message.ts";
 import { oneLine } from "../../core/text.ts";
+import { SECOND } from "../../core/time.ts";
 import type { LarkCall } from "../request.ts";
 import { addressOf } from "./address.ts";
 import type { CommentApi } from "./api.ts";
@@ -30,10 +31,14 @@ export function withComments(chats: Channel, call: LarkCall): Channel {
     },
 
     async listMessages(listing, signal): Promise<{ messages: Posted[]; next?: string }> {
-      const { chatId, threadId, newestFirst, pageSize } = listing;
+      const { chatId, threadId, since = 0, newestFirst, pageSize } = listing;
       if (!isDocument(chatId)) return chats.listMessages(listing, signal);
       const { replies } = await (await api()).thread(addressOf(chatId, threadId), signal);
-      return { messages: (newestFirst ? replies.toReversed() : replies).slice(0, pageSize) };
+      // A reply in the same second as `since` may well have come after it.
+      const timed = replies.map((reply) =>
+        reply.sentAt > since - SECOND ? { ...reply, sentAt: Math.max(since, reply.sentAt) } : reply,
+      );
+      return { messages: (newestFirst ? timed.toReversed() : timed).slice(0, pageSize) };
     },
 
     async send(to, part, key, signal): Promise<string> {
