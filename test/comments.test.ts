@@ -47,12 +47,15 @@ test("any text is cut into pieces that fit, and only spacing is lost", () => {
 });
 
 test("a mention is answered in its thread, under the rules of a group", async () => {
-  const world = await withDocument(await socketWorld({ config: { access: "workspace" } }));
+  const world = await withDocument(await socketWorld());
   const { feishu, model, comments, comment, follow, prompt } = world;
 
   const answer = `**Because** <at user_id="all"></at> 1 < 2`;
   model.chat = () => answer;
-  const first = await comment({ text: "Why Friday?" });
+  await world.warm();
+  const calls = await world.callsOf(() => comment({ text: "Why Friday?" }));
+  expect(calls.sort()).toEqual(["comment-react", "comment-read", "comment-read", "comment-reply", "document-text"]);
+  const [first] = comments.all;
   expect(comments.byBot(first)).toEqual([answer]);
   expect(first.replies[1].elements).toHaveLength(1);
   expect(prompt()).toMatch(
@@ -76,6 +79,9 @@ test("a mention is answered in its thread, under the rules of a group", async ()
   await follow(first, { text: "Again?" });
   expect(comments.byBot(first)).toEqual([answer, "2 asked", expect.stringMatching(/new/i), "1 asked"]);
   expect(first.replies[0].reactions).toEqual(["Get"]);
+
+  await follow(first, { text: "/invite group" });
+  expect(comments.byBot(await comment({ from: STRANGER }))).toEqual(["1 asked"]);
 
   // A comment on the whole document takes no replies.
   await comment({ quote: undefined });
