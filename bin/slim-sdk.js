@@ -1,5 +1,6 @@
 // An esbuild plugin that bundles the official SDK's long connection, and none of the other 6 MB.
 import { readFile } from "node:fs/promises";
+import { isBuiltin } from "node:module";
 import { fileURLToPath } from "node:url";
 
 const SDK = fileURLToPath(new URL("../node_modules/@larksuiteoapi/node-sdk/es/index.js", import.meta.url));
@@ -16,10 +17,12 @@ export const slimSdk = {
     build.onLoad({ filter: /node-sdk.es.index\.js$/ }, async ({ path }) => ({
       contents: `const __dirname = import.meta.dirname;\n${await readFile(path, "utf8")}`,
     }));
-    build.onResolve({ filter: /^(axios|qs|lodash\.\w+)$/ }, async ({ path, importer, kind, resolveDir }) => {
+    build.onResolve({ filter: /^[\w.]+$/ }, async ({ path, importer, kind, resolveDir }) => {
       if (!/node-sdk.es.index\.js$/.test(importer)) return undefined;
       if (path === "axios") return { path, namespace: "unused" };
-      return { path: (await build.resolve(path, { kind, resolveDir })).path, sideEffects: false };
+      // What it imports and the connection does not use is dropped too.
+      const found = await build.resolve(isBuiltin(path) ? `node:${path}` : path, { kind, resolveDir });
+      return { path: found.path, namespace: found.namespace, external: found.external, sideEffects: false };
     });
     build.onLoad({ filter: /^axios$/, namespace: "unused" }, () => ({ contents: UNUSED_AXIOS }));
   },

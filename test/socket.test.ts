@@ -1,7 +1,6 @@
 import { connect } from "node:net";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { readEvent } from "../src/lark/events/socket-events.ts";
-import { proxyAgentFor } from "../src/lark/events/socket-proxy.ts";
 import { SocketSource } from "../src/lark/events/socket-source.ts";
 import { receiveEvent } from "../src/simulator/api/shapes.ts";
 import { APP, BOT_ID, OWNER_CHAT } from "../src/simulator/ids.ts";
@@ -27,18 +26,18 @@ describe("the source", () => {
     const feishu = await startSimulator();
     const { source, heard, listening } = listen(feishu);
     await listening();
-    feishu.events.frameBytes = 7;
-    feishu.events.redelivery.afterMs = Array(500).fill(30);
+    feishu.events.frameBytes = 16;
+    feishu.events.redelivery.afterMs = Array(1000).fill(100);
     const refuse = vi.fn(() => {
       throw new Error("the disk is full");
     });
     source.prependListener("messages", refuse);
-    feishu.say({ text: "分成很多帧 🐦" });
+    feishu.say({ text: "这条消息被分成了很多帧，有些字会被切开 🐦" });
     await expect.poll(() => refuse.mock.calls.length).toBeGreaterThan(1);
     expect(feishu.events.acknowledged).toBe(0);
     source.off("messages", refuse);
     await expect.poll(() => feishu.events.redelivery.pending).toBe(0);
-    expect(heard[0].text).toBe("分成很多帧 🐦");
+    expect(heard[0].text).toBe("这条消息被分成了很多帧，有些字会被切开 🐦");
   });
 
   test("comes back after a busy platform, a refused upgrade, a drop and a silent death, and logs no secret", async () => {
@@ -73,25 +72,23 @@ describe("the source", () => {
     await expect.poll(() => source.connection.problem).toContain("Check FEISHU_APP_ID, FEISHU_APP_SECRET");
   });
 
-  test("goes through the environment's proxy, unless the host is exempt", async () => {
+  test("goes through the environment's proxy", async () => {
     const feishu = await startSimulator();
     const proxy = await serveOnLoopback(() => undefined);
     onTestFinished(() => proxy.close());
     onTestFinished(() => void vi.unstubAllEnvs());
-    proxy.server.on("connect", (_request, client) => {
+    const tunnels = [];
+    proxy.server.on("connect", ({ url }, client) => {
+      tunnels.push(url);
       const platform = connect(Number(new URL(feishu.loopback.url).port), "127.0.0.1").on("error", () => undefined);
       client.on("error", () => undefined).write("HTTP/1.1 200 OK\r\n\r\n");
       client.pipe(platform).pipe(client);
     });
     for (const name of Object.keys(process.env)) if (/proxy$/i.test(name)) vi.stubEnv(name, undefined);
     vi.stubEnv("HTTP_PROXY", proxy.url);
-    vi.stubEnv("NO_PROXY", "exempt.test");
-    // Nothing listens there, so only the proxy can get through.
-    feishu.events.url = feishu.events.url.replace("127.0.0.1", "127.0.0.2");
+    feishu.events.url = feishu.events.url.replace("127.0.0.1", "feishu.localhost");
     await listen(feishu).listening();
-    expect((await proxyAgentFor("wss://feishu.test/ws")).proxy.origin).toBe(proxy.url);
-    expect(await proxyAgentFor("wss://exempt.test/ws")).toBeUndefined();
-    expect(await proxyAgentFor("ws://127.0.0.1:1/ws")).toBeUndefined();
+    expect(tunnels).toEqual([new URL(feishu.events.url).host]);
   });
 
   test("reads a raw message, and refuses an id that could name another folder", async () => {

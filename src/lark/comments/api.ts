@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CallError } from "../../core/channel.ts";
 import type { Posted } from "../../core/message.ts";
 import { SECOND } from "../../core/time.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { backoffMs } from "../../core/backoff.ts";
 import type { Log } from "../../core/log.ts";
 import type { Incoming } from "../../core/message.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Incoming } from "../../core/message.ts";
 import { id, milliseconds, optionalId } from "../inbound/shapes.ts";
 import { chatIdOf, messageIdOf } from "./address.ts";

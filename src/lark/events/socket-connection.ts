@@ -1,7 +1,7 @@
 import { type EventDispatcher, type HttpInstance, LoggerLevel, WSClient } from "@larksuiteoapi/node-sdk";
 import { oneLine } from "../../core/text.ts";
+import { openAgent } from "../../net/http.ts";
 import type { Endpoint } from "./socket-endpoint.ts";
-import { proxyAgentFor } from "./socket-proxy.ts";
 
 /** The SDK is handed its endpoint, so it never sees the real ones. It only checks their form. */
 const NO_CREDENTIALS = { appId: "cli_0000000000000000", appSecret: "unused" };
@@ -23,7 +23,7 @@ export interface ConnectionOptions {
  */
 export async function holdConnection({ url, pingSeconds }: Endpoint, options: ConnectionOptions): Promise<string> {
   const { timeoutMs, onOpen, onEvent, onTrouble, signal } = options;
-  const agent = await proxyAgentFor(url);
+  const agent = await openAgent(new URL(url.replace(/^ws/, "http")));
   if (signal.aborted) return "cancelled";
 
   let end: (problem: string) => void;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CallError } from "../../core/channel.ts";
 import { exchange, json } from "../https/exchange.ts";
 import type { Credentials } from "../https/token.ts";

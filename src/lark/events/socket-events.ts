@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Incoming, Press, Recall } from "../../core/message.ts";
 import { MESSAGE_EVENT, PRESS_EVENT } from "../cli/event-line.ts";
 import { COMMENT_EVENT, rawComment } from "../comments/event.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Comment, CommentElement, CommentReply, Comments } from "../comments.ts";
 import { BOT_ID } from "../ids.ts";
 import { type ApiReply, type ApiRequest, PlatformError, parseJson, parseQuery, type Route, success } from "./route.ts";
