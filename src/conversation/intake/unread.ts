@@ -7,6 +7,7 @@ import { HOUR, pause, SECOND } from "../../core/time.ts";
 import type { Words } from "../../core/words.ts";
 import type { Store } from "../../store/store.ts";
 import type { Courier } from "../delivery/courier.ts";
+import type { Dispatcher } from "../dispatcher.ts";
 import { Lanes } from "../lanes.ts";
 import type { Door } from "./door.ts";
 
@@ -18,6 +19,7 @@ export interface UnreadOptions {
   store: Store;
   reader: Reader;
   door: Door;
+  dispatcher: Dispatcher;
   courier: Courier;
   log: Log;
   signal: AbortSignal;
@@ -31,7 +33,7 @@ export function readHeldComments(options: UnreadOptions): void {
 }
 
 async function readNext(conversation: string, options: UnreadOptions): Promise<boolean> {
-  const { store, door, courier, log, signal } = options;
+  const { store, door, dispatcher, courier, log, signal } = options;
   const message = signal.aborted ? undefined : store.inbox.queue(conversation, "held", 1)[0]?.message;
   if (!message) return false;
   const fetched = await fetchPatiently(message, options);
@@ -44,6 +46,8 @@ async function readNext(conversation: string, options: UnreadOptions): Promise<b
     // What cannot be read cannot be replied to either.
     courier.say({ id: message.senderId }, unreadable(fetched.problem));
   });
+  // Later messages wait behind a held one, whatever becomes of it.
+  dispatcher.wake(conversation);
   return true;
 }
 
