@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { CallError } from "../../core/channel.ts";
+import { CallError, isPassing } from "../../core/channel.ts";
 import { exchange, json } from "../https/exchange.ts";
 import type { Credentials } from "../https/token.ts";
 
-const REFUSED = [403, 514];
+const [FORBIDDEN, AUTH_FAILED] = [403, 514];
 
 const endpoint = z.object({
   URL: z.url({ protocol: /^wss?$/ }),
@@ -26,7 +26,9 @@ export async function findEndpoint(
   // The one call that is not under `/open-apis`.
   const request = { method: "POST", path: "/../callback/ws/endpoint", body, timeoutMs, signal };
   const reply = await exchange(baseUrl, request).catch((error) => {
-    if (!(error instanceof CallError) || !REFUSED.includes(error.details.code ?? 0)) throw error;
+    const code = error instanceof CallError && error.details.code;
+    // A proxy's own 403 is a passing failure, and says nothing about the secret.
+    if (code !== AUTH_FAILED && (code !== FORBIDDEN || isPassing(error))) throw error;
     const remedy = "Check FEISHU_APP_ID, FEISHU_APP_SECRET and FEISHU_DOMAIN";
     throw new CallError("setup", `Feishu refused the connection: ${error.message}. ${remedy}`);
   });
