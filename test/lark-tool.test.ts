@@ -16,7 +16,13 @@ import { openTurn } from "./support/turn.ts";
 function turnWith(run, { version = "1.0.89", root = scratch(), ...options } = {}) {
   const told = [];
   const tellOwner = (words) => told.push(words.en);
-  const tool = larkTool({ run, version, cacheFolder: join(root, "state/cache"), botOnly: false, tellOwner });
+  const tool = larkTool(async () => ({
+    run,
+    version,
+    cacheFolder: join(root, "state/cache"),
+    botOnly: false,
+    tellOwner,
+  }));
   const turn = openTurn(tool, { root, ...options });
   return Object.assign(turn, { told, lark: (...args) => turn.use({ args }) });
 }

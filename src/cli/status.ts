@@ -25,6 +25,7 @@ function describe(status: Status): string {
     ["Rivals", rivals > 0 && `${rivals} other connection(s) take a share of this app's events. Stop them`],
     ["Last event", lastEventAt ? ago(lastEventAt, "en") : "none since the start"],
     ["Buttons", status.buttonProblem && `not heard, so type their commands: ${status.buttonProblem}`],
+    ["Comments", status.commentProblem && `not heard: ${status.commentProblem}`],
     [
       "Owner",
       owner.id ??

@@ -171,6 +171,10 @@ export class Courier {
         return this.#wait(step, entry, error);
       case "replace":
         return store.outbox.replace(id, step.to, step.parcel);
+      case "divert": {
+        const footer = notInDocument(error)[composer.languageOf(step.to.id)];
+        return store.outbox.replace(id, step.to, { ...step.parcel, view: { ...step.parcel.view, footer } });
+      }
       case "revise":
         return store.outbox.revise(id, step.parcel);
       case "attach":
@@ -196,7 +200,7 @@ export class Courier {
     const { id, conversation, to, parcel } = entry;
     if (parcel.kind === "update" && !parcel.isEssential && conversation === conversationOf(to))
       return this.#lanes.wake(store.outbox.setAside(id));
-    const behind = mayBeOvertaken && store.outbox.behind(entry);
+    const behind = mayBeOvertaken && !to.commenter && store.outbox.behind(entry);
     if (behind && parcel.kind !== "update" && !(await this.#deliver(behind))) {
       const step = simpler(to, parcel);
       return this.#take(step.action === "replace" ? { ...step, action: "revise" } : step, entry, error);
@@ -215,6 +219,13 @@ export class Courier {
     });
     this.#receipts.emit(conversation, id, { state: "failed", reason: error.message });
   }
+}
+
+function notInDocument({ message }: CallError): Words {
+  return {
+    en: `This answers your comment in a document, where I could not post it: ${message}`,
+    zh: `这是对你在文档中评论的回答，未能发在评论里：${message}`,
+  };
 }
 
 function undelivered(name: string | undefined, { kind, message }: CallError): Words {

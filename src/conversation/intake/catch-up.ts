@@ -4,7 +4,7 @@ import type { Settings } from "../../config/settings.ts";
 import { backoffMs } from "../../core/backoff.ts";
 import { CallError, isPassing, type Reader } from "../../core/channel.ts";
 import type { Log } from "../../core/log.ts";
-import type { Incoming, Posted } from "../../core/message.ts";
+import { type Incoming, isDocument, type Posted } from "../../core/message.ts";
 import { DAY, HOUR, MINUTE, pause, SECOND } from "../../core/time.ts";
 import type { Cursor } from "../../store/cursors.ts";
 import type { Accepted } from "../../store/inbox.ts";
@@ -79,7 +79,7 @@ export class CatchUp {
   watch({ chatId, threadId, chatType, sentAt, pressedOn, opensThread }: Incoming): void {
     const { store, limits } = this.options;
     const position = Math.max(this.#firstStart, Date.now() - limits.maxAgeHours * HOUR);
-    if (pressedOn) return;
+    if (pressedOn || isDocument(chatId)) return;
     store.cursors.watch({ chatId, chatType }, position, sentAt);
     // Nothing can have been missed in a thread that has only just begun.
     const checkedGap = opensThread && Date.now() - sentAt < MINUTE ? this.#gap : 0;

@@ -6,6 +6,7 @@ import type { Input } from "../../core/run.ts";
 import type { Words } from "../../core/words.ts";
 import { openAll } from "./attachments.ts";
 import { completed, discussionBefore, type Fetched, quotesOf } from "./context.ts";
+import { documentAround } from "./document.ts";
 import { Draft } from "./draft.ts";
 import { leftOut } from "./notices.ts";
 import { named, type Surroundings } from "./surroundings.ts";
@@ -31,10 +32,11 @@ export interface Prepared {
 export async function prepare(messages: Incoming[], around: Surroundings): Promise<Prepared> {
   const readable = messages.filter(({ unreadableKind }) => !unreadableKind);
   const last = readable.at(-1);
-  const [wholes, quotes, discussion] = await Promise.all([
+  const [wholes, quotes, discussion, document] = await Promise.all([
     Promise.all(messages.map((message) => completed(message, around))),
     quotesOf(readable, around),
     last && discussionBefore(last, messages, around),
+    documentAround(last, around),
   ]);
   const burst = allFound(wholes).map((message) => named(addressed(message, around), around));
   const typed = paragraphs(
@@ -52,11 +54,12 @@ export async function prepare(messages: Incoming[], around: Surroundings): Promi
   around.signal.throwIfAborted();
 
   const notices = [
-    ...[...wholes, ...quotes, discussion].flatMap((fetched) => fetched?.notice ?? []),
+    ...[...wholes, ...quotes, discussion, document].flatMap((fetched) => fetched?.notice ?? []),
     ...opened.flatMap(({ notices }) => notices ?? []),
     ...(surplus.length > 0 ? [leftOut(MAX_ATTACHMENTS, surplus)] : []),
   ];
   const text = paragraphs(
+    document.found,
     background,
     ...quoted,
     ...opened.map(({ note }) => note),

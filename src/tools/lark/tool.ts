@@ -9,8 +9,9 @@ Calls act as the bot. Add "--as","user" for the owner's own calendar, mail, task
 There is no shell or stdin: give long content as "@path". Paths are relative to the workspace.
 The user is asked where needed and is sent any login link, so do not ask first, add --yes or run auth commands.`;
 
-export function larkTool(setup: LarkSetup): Tool {
-  let performer: Promise<Performer> | undefined;
+/** `open` is called on first use, and again for as long as it fails. */
+export function larkTool(open: () => Promise<LarkSetup>): Tool {
+  let performer: Performer | undefined;
   return defineTool({
     name: "lark",
     description: DESCRIPTION,
@@ -23,8 +24,11 @@ export function larkTool(setup: LarkSetup): Tool {
         .describe('The argv, command first, such as ["calendar","+agenda","--as","user"]'),
     }),
     async run({ args }, context): Promise<string> {
-      performer ??= import("./perform.ts").then(({ Performer }) => new Performer(setup));
-      return (await performer).perform(args, context);
+      if (!performer) {
+        const [setup, { Performer }] = await Promise.all([open(), import("./perform.ts")]);
+        performer ??= new Performer(setup);
+      }
+      return performer.perform(args, context);
     },
   });
 }
