@@ -18,7 +18,8 @@ function turnWith(run, { version = "1.0.89", root = scratch(), ...options } = {}
   const tellOwner = (words) => told.push(words.en);
   const tally = { calls: 0, acts: 0 };
   const countCall = () => tally.calls++;
-  const tool = larkTool({ run, version, cacheFolder: join(root, "state/cache"), botOnly: false, tellOwner, countCall });
+  const cacheFolder = join(root, "state/cache");
+  const tool = larkTool(async () => ({ run, version, cacheFolder, botOnly: false, tellOwner, countCall }));
   const turn = openTurn(tool, { root, willAct: () => tally.acts++, ...options });
   return Object.assign(turn, { told, tally, lark: (...args) => turn.use({ args }) });
 }

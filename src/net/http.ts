@@ -65,7 +65,7 @@ export async function encode(form: NonNullable<RequestInit["body"]>): Promise<Bo
   return { type: encoded.headers.get("content-type") ?? "", bytes: Buffer.from(await encoded.arrayBuffer()) };
 }
 
-async function openAgent(url: URL): Promise<Agent> {
+export async function openAgent(url: URL): Promise<Agent> {
   const proxy = LOOPBACK.test(url.hostname) ? "" : getProxyForUrl(url.href);
   if (!proxy) return new (url.protocol === "https:" ? https : http).Agent(KEEP_ALIVE);
   return (await import("./tunnel.ts")).tunnel(proxy, KEEP_ALIVE);

@@ -1,7 +1,7 @@
 import type { AgentSession } from "../../core/run.ts";
 import { oneLine } from "../../core/text.ts";
+import { type Deferred, deferred } from "../../core/waiting.ts";
 import { Trouble } from "../../core/words.ts";
-import { type Deferred, deferred } from "../external/deferred.ts";
 import {
   type Connection,
   type Driver,

@@ -74,7 +74,7 @@ export function pressEvent(message: Message, value: unknown, from: string, now: 
   });
 }
 
-function envelope(event_type: string, create_time: string, event: object): object {
+export function envelope(event_type: string, create_time: string, event: object): object {
   const header = { event_id: newId(""), event_type, create_time, token: "", app_id: APP.id, tenant_key: TENANT_KEY };
   return { schema: "2.0", header, event };
 }
