@@ -23,7 +23,7 @@ const TITLES = {
   },
   write: { en: "Make this change in Feishu?", zh: "允许在飞书中执行这项修改吗？" },
   asOwner: { en: "Act as you, for this group?", zh: "允许在这个群里以你的身份操作吗？" },
-  otherChats: { en: "Let an admin reach the bot's other chats?", zh: "允许管理员访问机器人所在的其他会话吗？" },
+  otherChats: { en: "Reach the bot's other chats from this one?", zh: "允许从这个会话访问机器人所在的其他会话吗？" },
   folder: { en: "Let this command work on a whole folder?", zh: "允许这条命令操作整个文件夹吗？" },
 } satisfies Record<string, Words>;
 
@@ -38,7 +38,8 @@ export function decideLark(call: LarkCall, rules: LarkRules): Verdict {
 
   const asOwnerInGroup = actsAsOwner(call) && rules.chat.type !== "direct";
   // The bot's chats include the owner's direct one.
-  const inOtherChats = rules.starter.role === "admin" && /^(im |api$)/.test(call.name) && !staysInChat(call, rules);
+  const isShared = rules.starter.role === "admin" || (rules.starter.role === "owner" && rules.chat.type !== "direct");
+  const inOtherChats = isShared && /^(im |api$)/.test(call.name) && !staysInChat(call, rules);
   const ask = (title: Words, grant?: Approval["grant"]): Verdict => ({
     verdict: "ask",
     title,

@@ -116,7 +116,6 @@ export const REAL = {
         model: "scripted/one",
         share: "disabled",
         agent: { title: { disable: true } },
-        permission: { bash: "ask" },
       };
       put(join(home, ".config/opencode/opencode.json"), JSON.stringify(config));
       const off = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"].map(

@@ -8,9 +8,12 @@ import { configure, openSession, optionOf } from "./session.ts";
 
 const NO_PICTURES = { en: "This agent cannot look at pictures.", zh: "这个智能体无法查看图片。" };
 
+/** ACP cannot tell an agent to ask, and by default OpenCode does not. At `full`, Roost answers for the user. */
+const ASK_FIRST = { OPENCODE_PERMISSION: JSON.stringify({ bash: "ask", webfetch: "ask", external_directory: "ask" }) };
+
 /** An ACP agent asks only about what it chooses to, so Roost cannot confine it. */
 export function acpDriver(title: string, program: Pick<Driver, "command" | "env">): Driver {
-  return { title, ...program, confinesAt: [], gatesEveryCall: false, connect };
+  return { title, ...program, env: { ...ASK_FIRST, ...program.env }, confinesAt: [], gatesEveryCall: false, connect };
 }
 
 async function connect(host: Host): Promise<Connection> {
