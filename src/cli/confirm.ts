@@ -1,0 +1,21 @@
+import { createInterface } from "node:readline";
+import { findProfile } from "../config/profile.ts";
+import { SetupError } from "../core/errors.ts";
+import type { Installer } from "../skills/fetch.ts";
+
+/** Shows the details in every case, and asks unless `--yes` was given. */
+export function terminalInstaller(yes: boolean | undefined): Installer {
+  async function confirm(details: string): Promise<boolean> {
+    console.log(details);
+    if (yes) return true;
+    process.stdout.write("Go ahead? [y/N] ");
+    const lines = createInterface({ input: process.stdin });
+    const { value, done } = process.stdin.readableEnded
+      ? { value: "", done: true }
+      : await lines[Symbol.asyncIterator]().next();
+    lines.close();
+    if (done) throw new SetupError("There was no answer. Add --yes to go ahead without one.");
+    return /^(y|yes|是)$/i.test(value.trim());
+  }
+  return { profile: findProfile(process.env), env: process.env, confirm };
+}

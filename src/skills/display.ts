@@ -1,0 +1,18 @@
+import { oneLine } from "../core/text.ts";
+
+/** A stranger's text as one line that cannot steer a terminal, or hide part of itself. */
+export function plainLine(text: string, maxLength?: number): string {
+  return oneLine(text.replace(/\p{Cf}/gu, "").replace(/\p{Cc}/gu, " "), maxLength);
+}
+
+/** A name that is safe for a folder and easy to type. */
+export function slug(name: string): string {
+  return (
+    name
+      .normalize("NFC")
+      .toLowerCase()
+      .match(/[\p{L}\p{N}_]+/gu) ?? []
+  )
+    .join("-")
+    .slice(0, 64);
+}
