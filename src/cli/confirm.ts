@@ -8,8 +8,9 @@ export function terminalInstaller(yes: boolean | undefined): Installer {
   async function confirm(details: string): Promise<boolean> {
     console.log(details);
     if (yes) return true;
-    process.stdout.write("Go ahead? [y/N] ");
-    const lines = createInterface({ input: process.stdin });
+    // This way Ctrl-C ends the input and not the process, so what was fetched is still removed.
+    const lines = createInterface({ input: process.stdin, output: process.stdout, prompt: "Go ahead? [y/N] " });
+    lines.prompt();
     const { value, done } = process.stdin.readableEnded
       ? { value: "", done: true }
       : await lines[Symbol.asyncIterator]().next();

@@ -40,7 +40,7 @@ export interface Outfit {
 /** What one turn gets of all that the user has added. Who may see what is decided here. */
 export function outfitFor(wearer: Wearer, { profile, lark, memory, gateway }: Stock): Outfit {
   const { starter, chat, project, takesBriefing } = wearer;
-  const problems = lark.problem ? [lark.problem] : [];
+  const problems = lark.problem ? [`${lark.problem} Try \`roost skills sync\`.`] : [];
   const attempt = notingIn(problems);
   const isOwner = starter.role === "owner";
   const isDirect = chat.type === "direct";

@@ -46,7 +46,7 @@ export class Outfitter {
     { name, agent, request: bare, tools, context, typed }: BareTurn,
     emit: (event: RunEvent) => void,
   ): Promise<void> {
-    const { memory, helper, mask } = this.options;
+    const { memory, lark, helper, mask } = this.options;
     const { starter, chat, workspace, files } = context;
     const isBuiltin = name === "builtin";
     const project = bare.launcher ? undefined : { workspace, secretStores: files.secretStores };
@@ -82,6 +82,7 @@ export class Outfitter {
 
     // An attempt that was cut off may start again, with its notices gone.
     if (request.signal.aborted) return;
+    if (lark.problem) void lark.load();
     for (const problem of untold) this.#told.add(problem);
     if (!hasForgotten && view.end?.outcome === "completed") this.#keep(context, said.join("\n\n"), view.text);
   }

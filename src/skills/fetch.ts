@@ -114,7 +114,7 @@ export function licenceIn(...folders: string[]): string {
 
 /** Labelled lines for `confirm`. */
 export function details(rows: [label: string, value: string][]): string {
-  return rows.map(([label, value]) => label.padEnd(10) + plainLine(value, 4000)).join("\n");
+  return rows.map(([label, value]) => label.padEnd(10) + plainLine(value, Number.POSITIVE_INFINITY)).join("\n");
 }
 
 /** Whatever was at `target` goes away with `scratch`. */

@@ -36,8 +36,7 @@ export class LarkSkills {
     const { value = [], problem } = await this.#answer(["list"], anew, parseListing);
     this.skills = value;
     const standIn = value.length > 0 ? "the last good copy is in use" : "they are missing";
-    this.problem =
-      problem && `lark-cli's skills could not be read (${problem}), so ${standIn}. Run \`roost skills sync\`.`;
+    this.problem = problem && `lark-cli's skills could not be read (${problem}), so ${standIn}.`;
   }
 
   /** `path` may lead into a sibling, as in `../lark-shared/SKILL.md`. */

@@ -5,6 +5,7 @@ import { splitFrontMatter } from "./front-matter.ts";
 
 /** The limit of the SKILL.md standard. */
 const MAX_DESCRIPTION = 1024;
+const MAX_HEADER = 20_000;
 const LOOSE_FIELD = /^([\w-]+)[ \t]*[:：][ \t]*(?:[>|][+-]?$)?(.*(?:\n+[ \t].*)*)/gm;
 
 const field = z
@@ -19,6 +20,7 @@ export type Summary = z.output<typeof fields> & { description: string };
 /** What a skill or a template says of itself. Without a description, its first line of prose serves. */
 export function summaryOf(text: string): Summary {
   const { header, body } = splitFrontMatter(text);
+  if (header.length > MAX_HEADER) throw new Error(`its front matter is over ${MAX_HEADER} characters long`);
   const [loose, strict] = [looseEntries(header), yamlEntries(header)].map((entries) =>
     fields.parse(Object.fromEntries(entries.map(([key, value]) => [key.toLowerCase(), value]))),
   );

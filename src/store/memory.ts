@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { ChatType } from "../core/message.ts";
 import type { Database } from "./database.ts";
 
@@ -40,7 +41,8 @@ export class Memory {
     return this.db.transaction(() => {
       const sql = "INSERT INTO memories (person, place, kind, text, at) VALUES (?, ?, ?, ?, ?) RETURNING id";
       const [id = 0] = this.db.column<number>(sql, person, place, kind, text, Date.now());
-      this.db.run(`INSERT INTO ${indexOf(kind)} (rowid, words) VALUES (?, ?)`, id, spaced(text));
+      const scopes = [tokenOf({ person, place: "" }), tokenOf({ person, place })].join(" ");
+      this.db.run(`INSERT INTO ${indexOf(kind)} (rowid, words, scopes) VALUES (?, ?, ?)`, id, spaced(text), scopes);
       return id;
     });
   }
@@ -86,16 +88,21 @@ export class Memory {
 
   #matches(index: string, { person, place }: Scope, match: string, limit: number, ranked?: "ranked"): Remembered[] {
     if (!match) return [];
-    const newest = `SELECT ${FIELDS}, ${ranked ? "rank" : "0"} AS score FROM ${index} CROSS JOIN memories ON id = ${index}.rowid
+    const newest = `SELECT ${FIELDS}, ${ranked ? `bm25(${index}, 1, 0)` : "0"} AS score FROM ${index} CROSS JOIN memories ON id = ${index}.rowid
       WHERE ${index} MATCH ?3 AND ${VISIBLE} ORDER BY ${index}.rowid DESC LIMIT ${ranked ? RANKED : "?4"}`;
     return this.db.all(
       `SELECT ${FIELDS} FROM (${newest}) ORDER BY score, id DESC LIMIT ?4`,
       person,
       place,
-      match,
+      `scopes: ${tokenOf({ person, place })} AND words: (${match})`,
       limit,
     );
   }
+}
+
+/** Lets the index pass over other scopes' rows. What may be seen is still decided by `VISIBLE`. */
+function tokenOf({ person, place }: Scope): string {
+  return createHash("sha256").update(`${person} ${place}`).digest("hex").slice(0, 12);
 }
 
 /** Facts have an index of their own, so that no number of messages crowds them out. */

@@ -11,6 +11,14 @@ const MATCHES = 10;
 const EXCERPT_LENGTH = 700;
 const LABELS = { fact: "fact", said: "the user said", answered: "you answered" };
 
+const rememberSchema = z.object({
+  fact: z.string().trim().min(1).max(500).describe("One sentence that stands by itself"),
+});
+const recallSchema = z.object({
+  query: z.string().trim().max(200).default("").describe("A few keywords, with spaces between"),
+});
+const forgetSchema = z.object({ ids: z.array(z.coerce.number<number>().int()).min(1).max(20) });
+
 /** `onForget` hears of a turn that forgot something, whose own words should not be kept in its place. */
 export function memoryTools(memory: Memory, onForget: (context: ToolContext) => void): Tool[] {
   const remember = defineTool({
@@ -18,7 +26,7 @@ export function memoryTools(memory: Memory, onForget: (context: ToolContext) => 
     description:
       "Keep a lasting fact about the user or their work for later sessions. Only what the user told you, never a secret.",
     risk: "create",
-    schema: z.object({ fact: z.string().trim().min(1).max(500).describe("One sentence that stands by itself") }),
+    schema: rememberSchema,
     async run({ fact }, context): Promise<string> {
       if (withoutSecrets(fact, context.mask) !== fact)
         throw new Error("Refused: this looks like a secret, and secrets are not stored.");
@@ -34,7 +42,7 @@ export function memoryTools(memory: Memory, onForget: (context: ToolContext) => 
     name: "memory_recall",
     description: "Search remembered facts and earlier conversations with this user. Without a query, list the facts.",
     risk: "read",
-    schema: z.object({ query: z.string().trim().max(200).default("").describe("A few keywords, with spaces between") }),
+    schema: recallSchema,
     async run({ query }, context): Promise<string> {
       const scope = await permittedScope(context, `? ${query || "*"}`);
       const found = query ? memory.search(scope, query, MATCHES) : memory.facts(scope, FACTS_LISTED);
@@ -46,7 +54,7 @@ export function memoryTools(memory: Memory, onForget: (context: ToolContext) => 
     name: "memory_forget",
     description: "Delete facts or earlier messages from memory, by the numbers that memory_recall gives.",
     risk: "create",
-    schema: z.object({ ids: z.array(z.coerce.number<number>().int()).min(1).max(20) }),
+    schema: forgetSchema,
     async run({ ids }, context): Promise<string> {
       const count = memory.forget(await permittedScope(context, `- #${ids.join(", #")}`), ids);
       if (count === 0) throw new Error("There is nothing here with those numbers.");

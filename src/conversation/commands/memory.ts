@@ -2,6 +2,7 @@ import { bullets, code, paragraphs } from "../../core/markdown.ts";
 import { ago } from "../../core/time.ts";
 import { inBoth, type Language, type Words } from "../../core/words.ts";
 import { type Memory, type Remembered, type Scope, scopeOf } from "../../store/memory.ts";
+import { excerpt } from "../../tools/memory.ts";
 import type { Command, CommandReply } from "./command.ts";
 
 const FACTS_SHOWN = 30;
@@ -53,13 +54,15 @@ export function memoryCommand(memory: Memory): Command {
       if (/^clear( ou_\w+)?$/i.test(args)) return offerToClear(scope);
       if (!args) return overview(scope);
       const found = memory.search(scope, args.slice(0, 200), MATCHES_SHOWN);
-      return inBoth((language) => paragraphs(listing(found, language) || NOTHING[language], HOW[language]));
+      return inBoth((language) => paragraphs(listing(found, language, args) || NOTHING[language], HOW[language]));
     },
   };
 }
 
-function listing(items: Remembered[], language: Language): string {
-  return bullets(items.map(({ id, text, at }) => `**${id}** ${code(text, 200)} · ${ago(at, language)}`));
+function listing(items: Remembered[], language: Language, query: string = ""): string {
+  return bullets(
+    items.map(({ id, text, at }) => `**${id}** ${code(excerpt(text, query, 200))} · ${ago(at, language)}`),
+  );
 }
 
 function deleted(count: number): Words {

@@ -9,6 +9,7 @@ const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
 /** Enough to find programs and to get through a proxy. */
 const INHERITED =
   /^(PATH|PATHEXT|HOME|USER|LOGNAME|SHELL|LANG|LC_ALL|TZ|TMPDIR|TEMP|SYSTEMROOT|APPDATA|LOCALAPPDATA|USERPROFILE|(HTTPS?|NO)_PROXY|NODE_EXTRA_CA_CERTS)$/i;
+const UNSET = ["false", "[]", "{}"];
 const ROOSTS_OWN = /^(ROOST|FEISHU|LARK|OPENAI)/;
 
 /** A server's settings with their variables filled in. */
@@ -67,7 +68,7 @@ export function fingerprint({ settings, shelf }: Server, launch: Launch): string
 /** The settings as they are written, for a person to judge, without the keys that stand in them. */
 export function shownSettings({ settings }: Server): string {
   const { description: _, ...rest } = settings;
-  const set = Object.entries(rest).filter(([, value]) => value && Object.keys(value === true ? [1] : value).length > 0);
+  const set = Object.entries(rest).filter(([, value]) => !UNSET.includes(JSON.stringify(value)));
   const shown = JSON.stringify(Object.fromEntries(set), (name, value) =>
     typeof value === "string" && isSecretField(name) && !value.includes("${") ? MASKED : value,
   );
