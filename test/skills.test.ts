@@ -168,12 +168,13 @@ test("a skill is installed from git into the profile alone, after its source and
 
 test("the index is searched, and what cannot be installed is passed over", async () => {
   const index = await serveOnLoopback(async ({ url }, response) => {
+    if (url.startsWith("/old/")) return void response.writeHead(308, { location: url.slice(4) }).end();
     const query = new URL(url, index.url).searchParams.get("q");
     const skills = [{ id: "a/b/pdf", name: "PDF", source: "a/b", installs: 7 }, { id: "x", source: "--x/y" }, null];
     sendJson(response, query === "down" ? 503 : 200, query === "pdf & 表" ? { skills } : {});
   });
   onTestFinished(() => index.close());
-  expect(await searchIndex(index.url, "pdf & 表")).toEqual([{ source: "a/b@pdf", installs: 7 }]);
+  expect(await searchIndex(`${index.url}/old`, "pdf & 表")).toEqual([{ source: "a/b@pdf", installs: 7 }]);
   await expect(searchIndex(index.url, "down")).rejects.toThrow("status 503");
   await expect(searchIndex(index.url, "odd")).rejects.toThrow("not a list of skills");
 });

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Profile } from "../config/profile.ts";
 import { messageOf } from "../core/errors.ts";
 import { parseJson } from "../core/text.ts";

@@ -1,5 +1,5 @@
 import { parseDocument } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { plainLine } from "./display.ts";
 import { splitFrontMatter } from "./front-matter.ts";
 

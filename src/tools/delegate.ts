@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { z } from "zod";
+import * as z from "zod";
 import { type Agent, EMPTY_RUN, foldRun, type RunEvent, type RunRequest } from "../core/run.ts";
 import { clip } from "../core/text.ts";
 import type { Toolbox, ToolResult } from "../core/tool.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { formatTime, quoteLines } from "../core/quoting.ts";
 import { oneLine } from "../core/text.ts";
 import { type Memory, type Remembered, type Scope, scopeOf } from "../store/memory.ts";

@@ -1,6 +1,6 @@
 import { mkdir, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { codeOf, messageOf } from "../core/errors.ts";
 import { head } from "../core/text.ts";
 import { type Bounds, readText } from "../skills/files.ts";

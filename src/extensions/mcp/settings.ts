@@ -1,5 +1,5 @@
 import JSON5 from "json5";
-import { z } from "zod";
+import * as z from "zod";
 import { isTree } from "../../config/setting-tree.ts";
 import { plainLine } from "../../skills/display.ts";
 import { cachedReader } from "../../skills/files.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson } from "../../core/text.ts";
 import { defineTool, type Tool } from "../../tools/tool.ts";
 import type { Gateway } from "./gateway.ts";

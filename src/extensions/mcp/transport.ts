@@ -2,10 +2,10 @@ import type { Readable } from "node:stream";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
-import type { FetchLike, Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 import { oneLine } from "../../core/text.ts";
-import { httpDispatcher } from "../../net/dispatcher.ts";
+import { fetchDirectly } from "../../net/http.ts";
 import { readJsonLines } from "../../processes/json-lines.ts";
 import { spawnTree } from "../../processes/spawn.ts";
 import type { Launch } from "./launch.ts";
@@ -19,7 +19,7 @@ export interface Line extends Transport {
 
 export function lineTo(launch: Launch): Line {
   if ("command" in launch) return childLine(launch);
-  const options = { requestInit: { headers: launch.headers }, fetch: fetchDirectOrByProxy };
+  const options = { requestInit: { headers: launch.headers }, fetch: fetchDirectly };
   return new (launch.isSse ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(launch.url), options);
 }
 
@@ -60,9 +60,3 @@ function childLine({ command, args, env, cwd, mask }: Extract<Launch, { command:
   };
   return line;
 }
-
-const fetchDirectOrByProxy: FetchLike = async (url, init) => {
-  const [{ default: undici }, dispatcher] = await Promise.all([import("undici"), httpDispatcher()]);
-  // The two sets of types describe the same standard.
-  return (await undici.fetch(url, { ...(init as object), dispatcher })) as unknown as Response;
-};

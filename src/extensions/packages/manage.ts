@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Profile } from "../../config/profile.ts";
 import { SetupError } from "../../core/errors.ts";
 import { parseJson } from "../../core/text.ts";

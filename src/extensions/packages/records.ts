@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Profile } from "../../config/profile.ts";
 import { ANYWHERE, cachedReader, namesIn } from "../../skills/files.ts";
 import type { Attempt } from "../problems.ts";
