@@ -25,6 +25,8 @@ export interface TextPart {
   kind: "text";
   view: View;
   form: TextForm;
+  /** It is worth sending only as a card, which can be given the answer later. */
+  isPlaceholder?: true;
   /** The card entity behind the `live` form. */
   handle?: string;
 }
@@ -66,15 +68,17 @@ export interface Reader {
   /** One page. A chat lists the roots of its threads, but not their replies. Recalled messages are left out. */
   listMessages(listing: Listing, signal: AbortSignal): Promise<{ messages: Posted[]; next?: string }>;
   download(resource: Resource, signal: AbortSignal): Promise<Buffer>;
+  /** The text of the document that stands for this chat, if it is of a kind that has one. */
+  readDocument?(chatId: string, signal: AbortSignal): Promise<string | undefined>;
 }
 
 /** The platform, as conversations see it. Calls reject with a `CallError`. */
 export interface Channel extends Reader {
   /** Cuts Markdown into pieces that each fit one message in any form. Work is done only for the pieces taken. */
-  split(markdown: string): Iterable<string>;
+  split(markdown: string, chatId?: string): Iterable<string>;
   /** Uploads a file, or creates the entity for a live card. */
   makeHandle(part: Part, signal: AbortSignal): Promise<string>;
-  /** Resolves to the message's id. For an hour, repeating a `key` does not repeat the message. */
+  /** Resolves to the message's id. For an hour, repeating a `key` does not repeat it, unless it is a comment. */
   send(to: Destination, part: Part, key: string, signal: AbortSignal): Promise<string>;
   /** Looks in the chat for what was sent under `key`, and resolves to its id if it is there. */
   findSent(to: Destination, part: Part, key: string, since: number, signal: AbortSignal): Promise<string | undefined>;

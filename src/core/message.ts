@@ -38,6 +38,8 @@ export interface Posted extends Body {
   mentions: Mention[];
   /** The message that this one quotes. */
   quotedId?: string;
+  /** The part of a document that a comment is about. */
+  passage?: string;
 }
 
 export type ChatType = "direct" | "group";
@@ -45,9 +47,15 @@ export type ChatType = "direct" | "group";
 /** A message for Roost to judge, whichever way it came. */
 export interface Incoming extends Posted {
   chatType: ChatType;
+  /** It is known to be the first message of its thread. */
+  opensThread?: boolean;
   /** A button press stands for the command that the button holds. This is the card's message. */
   pressedOn?: string;
+  /** Its event held no text, as a comment's does not. */
+  isUnread?: true;
 }
+
+export type Recall = Pick<Posted, "id" | "chatId">;
 
 export interface Press {
   /** The event's id. */
@@ -65,10 +73,27 @@ export interface Destination {
   id: string;
   /** Set to answer inside a thread, by replying to one of its messages. */
   thread?: { id: string; replyTo: string };
+  /** Set for a document's comment thread. This person's direct chat gets what the thread cannot take. */
+  commenter?: string;
 }
 
-export function replyDestination({ id, chatId, threadId, pressedOn }: Posted & Partial<Incoming>): Destination {
-  return threadId ? { id: chatId, thread: { id: threadId, replyTo: pressedOn ?? id } } : { id: chatId };
+/** A document stands where a chat would. Its id, and those of its comments, start with this. */
+export const DOCUMENT_PREFIX = "doc-";
+
+export function isDocument(id: string | undefined): boolean {
+  return id?.startsWith(DOCUMENT_PREFIX) ?? false;
+}
+
+export function replyDestination({
+  id,
+  chatId,
+  threadId,
+  pressedOn,
+  senderId,
+}: Posted & Partial<Incoming>): Destination {
+  if (!threadId) return { id: chatId };
+  const thread = { id: threadId, replyTo: pressedOn ?? id };
+  return isDocument(chatId) ? { id: chatId, thread, commenter: senderId } : { id: chatId, thread };
 }
 
 /** A conversation is a chat, or one thread of it. It has one queue, one attachments folder and its own sessions. */

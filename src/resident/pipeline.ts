@@ -16,6 +16,7 @@ import { Courier } from "../conversation/delivery/courier.ts";
 import { Dispatcher } from "../conversation/dispatcher.ts";
 import { CatchUp } from "../conversation/intake/catch-up.ts";
 import { Door } from "../conversation/intake/door.ts";
+import { readHeldComments } from "../conversation/intake/unread.ts";
 import { People } from "../conversation/people.ts";
 import { Places } from "../conversation/places.ts";
 import { Requests } from "../conversation/requests/requests.ts";
@@ -62,6 +63,7 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const courier = new Courier({ ...around, channel, composer });
   const requests = new Requests({
     outbox: store.outbox,
+    sessions: store.sessions,
     composer,
     courier,
     people,
@@ -87,14 +89,16 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const door = new Door(shared);
   const catchUp = new CatchUp({ ...shared, limits: configured.catchUp, door });
   const dispatcher = new Dispatcher({ ...shared, turns, catchUp });
-  door.on("accepted", (row) => {
+  door.on("accepted", (row, steer) => {
     catchUp.watch(row.message);
-    dispatcher.hear(row);
+    dispatcher.hear(row, steer);
   });
+  door.on("recalled", (row) => dispatcher.turnIn(row.conversation)?.withdraw?.(row));
+  readHeldComments({ ...shared, door, dispatcher });
 
   commands.add(
-    ...turnCommands(dispatcher, store.inbox, { bash, roster, places }),
-    ...sessionCommands(store.sessions, places, roster),
+    ...turnCommands(dispatcher, store, { bash, roster, places }),
+    ...sessionCommands(store, places, roster),
     modelCommand(places),
     agentCommand(places, roster),
     ...workspaceCommands(places, workspaces, store),

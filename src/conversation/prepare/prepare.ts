@@ -1,3 +1,4 @@
+import { paragraphs } from "../../core/markdown.ts";
 import { withoutLeadingMention } from "../../core/mentions.ts";
 import type { Incoming } from "../../core/message.ts";
 import { replaceMarkers } from "../../core/resources.ts";
@@ -5,6 +6,7 @@ import type { Input } from "../../core/run.ts";
 import type { Words } from "../../core/words.ts";
 import { openAll } from "./attachments.ts";
 import { completed, discussionBefore, type Fetched, quotesOf } from "./context.ts";
+import { documentAround } from "./document.ts";
 import { Draft } from "./draft.ts";
 import { leftOut } from "./notices.ts";
 import { named, type Surroundings } from "./surroundings.ts";
@@ -30,19 +32,20 @@ export interface Prepared {
 export async function prepare(messages: Incoming[], around: Surroundings): Promise<Prepared> {
   const readable = messages.filter(({ unreadableKind }) => !unreadableKind);
   const last = readable.at(-1);
-  const [wholes, quotes, discussion] = await Promise.all([
+  const [wholes, quotes, discussion, document] = await Promise.all([
     Promise.all(messages.map((message) => completed(message, around))),
     quotesOf(readable, around),
     last && discussionBefore(last, messages, around),
+    documentAround(last, around),
   ]);
   const burst = allFound(wholes).map((message) => named(addressed(message, around), around));
   const typed = paragraphs(
-    burst.map((message) => (message.isSecondHand ? "" : replaceMarkers(message, () => "").trim())),
+    ...burst.map((message) => (message.isSecondHand ? "" : replaceMarkers(message, () => "").trim())),
   );
 
   // The sender's own attachments are numbered first, so they are the last to be left out.
   const draft = new Draft(around);
-  const said = paragraphs(await Promise.all(burst.map((message) => draft.message(message))));
+  const said = paragraphs(...(await Promise.all(burst.map((message) => draft.message(message)))));
   const sentCount = draft.attachments.length;
   const quoted = await Promise.all(quotes.map(({ found }) => (found ? draft.quote(found) : QUOTE_MISSING)));
   const background = last ? draft.discussion(discussion?.found ?? [], last) : "";
@@ -51,18 +54,19 @@ export async function prepare(messages: Incoming[], around: Surroundings): Promi
   around.signal.throwIfAborted();
 
   const notices = [
-    ...[...wholes, ...quotes, discussion].flatMap((fetched) => fetched?.notice ?? []),
+    ...[...wholes, ...quotes, discussion, document].flatMap((fetched) => fetched?.notice ?? []),
     ...opened.flatMap(({ notices }) => notices ?? []),
     ...(surplus.length > 0 ? [leftOut(MAX_ATTACHMENTS, surplus)] : []),
   ];
-  const text = paragraphs([
+  const text = paragraphs(
+    document.found,
     background,
     ...quoted,
     ...opened.map(({ note }) => note),
     surplus.length > 0 ? `[Attachments after number ${MAX_ATTACHMENTS} were left out; the user has been told]` : "",
     burst[0] ? draft.speaker(burst[0]) : "",
     burst[0] ? said || ONLY_A_MENTION : "",
-  ]);
+  );
   const isOnlyMention = burst.length === messages.length && !said && quotes.every(({ found }) => found);
   const hasContent =
     typed !== "" ||
@@ -83,8 +87,4 @@ function addressed(message: Incoming, { botId }: Surroundings): Incoming {
 
 function allFound<Found>(fetched: Fetched<Found>[]): Found[] {
   return fetched.flatMap(({ found }) => found ?? []);
-}
-
-function paragraphs(parts: string[]): string {
-  return parts.filter(Boolean).join("\n\n");
 }

@@ -1,7 +1,6 @@
 import { once, setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Person } from "../../core/access.ts";
-import type { Asker } from "../../core/ask.ts";
 import type { Log } from "../../core/log.ts";
 import type { Incoming } from "../../core/message.ts";
 import { EMPTY_RUN, foldRun, type RunEnd, type RunEvent, type RunView } from "../../core/run.ts";
@@ -10,6 +9,7 @@ import { type Words, wordsOf } from "../../core/words.ts";
 import type { Accepted } from "../../store/inbox.ts";
 import type { Store } from "../../store/store.ts";
 import type { Sender } from "../../tools/tool.ts";
+import { Keepsakes } from "../prepare/keepsakes.ts";
 import type { Reply } from "./reply.ts";
 import { Watchdog } from "./watchdog.ts";
 
@@ -24,8 +24,9 @@ export interface Job {
   starter: Person;
   messages: Incoming[];
   sender: Sender;
-  /** The silence of waiting for a person does not count against the turn. */
-  watched(asker: Asker): Asker;
+  /** The turn waits for a person until the returned function is called. */
+  beginWait(): () => void;
+  keepsakes: Keepsakes;
   /** Messages that are meant for this turn. `claim` makes them its own, unless it is too late. */
   steered(): { messages: Incoming[]; claim(): boolean };
   onSteered(listener: () => void): void;
@@ -37,7 +38,7 @@ export interface TurnOptions {
   store: Store;
   work(job: Job): Promise<void>;
   reply: Reply;
-  silenceMinutes: number;
+  silenceMinutes(): number;
   log: Log;
   /** Cuts the turn off without an outcome. */
   signal: AbortSignal;
@@ -51,6 +52,7 @@ export class Turn {
   /** Why it was ended from outside. */
   #ending: RunEnd | undefined;
   #isOver = false;
+  readonly #keepsakes = new Keepsakes();
   #steered: Accepted[] = [];
   #onSteered: (() => void) | undefined;
 
@@ -65,16 +67,20 @@ export class Turn {
     options.reply.open();
   }
 
-  get hasCard(): boolean {
-    return this.options.reply.hasCard;
+  /** Its card's entry in the outbox. */
+  get card(): number | undefined {
+    return this.options.reply.card;
+  }
+
+  get #isUntouched(): boolean {
+    return this.#run.text === "" && this.#run.steps.length === 0 && this.#run.end === undefined;
   }
 
   /** Says whether the turn takes the message, by starting again with it or by steering. */
   offer(row: Accepted, steer: boolean): boolean {
     if (this.#isOver || this.#ending || row.message.senderId !== this.starter.id) return false;
-    const isUntouched = this.#run.text === "" && this.#run.steps.length === 0 && this.#run.end === undefined;
     const [next] = this.options.store.inbox.queue(row.conversation, "waiting", 1);
-    if (isUntouched && next?.id === row.id && this.rows.length < MAX_BURST) {
+    if (this.#isUntouched && next?.id === row.id && this.rows.length < MAX_BURST) {
       this.#claim([row]);
       this.#attempt.abort();
       return true;
@@ -89,12 +95,22 @@ export class Turn {
     this.#end({ outcome: "stopped" });
   }
 
+  /** For a recalled message. If nothing has been done yet, the others of its burst go on without it. */
+  withdraw(row: Accepted): void {
+    const others = this.rows.filter(({ id }) => id !== row.id);
+    if (others.length === this.rows.length) return;
+    if (others.length > 0 && this.#isUntouched) {
+      this.rows = others;
+      this.#attempt.abort();
+    } else this.stop();
+  }
+
   /** Says whether it came to an outcome. */
   async perform(): Promise<boolean> {
     const { store, reply, silenceMinutes, log, signal } = this.options;
     const cutOff = (): void => this.#attempt.abort();
-    const watchdog = new Watchdog(silenceMinutes, () =>
-      this.#end({ outcome: "failed", reason: timedOut(silenceMinutes) }),
+    const watchdog = new Watchdog(silenceMinutes, (minutes) =>
+      this.#end({ outcome: "failed", reason: timedOut(minutes) }),
     );
     signal.addEventListener("abort", cutOff);
     await store.db.flushed();
@@ -110,6 +126,7 @@ export class Turn {
     this.#attempt.abort();
     signal.removeEventListener("abort", cutOff);
     watchdog.dispose();
+    this.#keepsakes.dispose();
     const end = this.#ending ?? this.#run.end;
     if (!end) {
       reply.abandon();
@@ -143,7 +160,8 @@ export class Turn {
       starter: this.starter,
       messages: this.rows.map(({ message }) => message),
       sender: reply.sender,
-      watched: (asker) => watchdog.excusing(asker),
+      beginWait: () => this.#beginWait(watchdog),
+      keepsakes: this.#keepsakes,
       steered: () => this.#takeSteered(signal),
       onSteered: (listener) => {
         this.#onSteered = listener;
@@ -156,10 +174,21 @@ export class Turn {
     done.abort();
   }
 
+  #beginWait(watchdog: Watchdog): () => void {
+    const endExcuse = watchdog.excuse();
+    const show = (): void => this.options.reply.showWaiting(this.#run, watchdog.isExcused);
+    show();
+    return (): void => {
+      endExcuse();
+      show();
+    };
+  }
+
   #takeSteered(signal: AbortSignal): ReturnType<Job["steered"]> {
     const rows = this.#steered.splice(0);
     const claim = (): boolean => {
-      const isInTime = !signal.aborted && this.#run.end === undefined;
+      const isRecalled = rows.some(({ message }) => !this.options.store.inbox.has(message.id));
+      const isInTime = !signal.aborted && this.#run.end === undefined && !isRecalled;
       if (isInTime) this.#claim(rows);
       return isInTime;
     };
@@ -173,7 +202,9 @@ export class Turn {
 
   #end(ending: RunEnd): void {
     if (this.#run.end === undefined) this.#ending ??= ending;
-    if (this.#ending) this.#attempt.abort();
+    if (!this.#ending) return;
+    this.#attempt.abort();
+    this.#keepsakes.dispose();
   }
 }
 

@@ -6,6 +6,7 @@ import type { Connection } from "../../core/status.ts";
 import { HOUR, MINUTE, pause, SECOND } from "../../core/time.ts";
 import { MESSAGE_EVENT, messageEvent, PRESS_EVENT, pressEvent } from "../cli/event-line.ts";
 import type { LarkCli } from "../cli/program.ts";
+import { CliComments } from "../comments/cli-listener.ts";
 import { consume, type Report } from "./consumer.ts";
 import type { EventSource, SourceEvents } from "./source.ts";
 
@@ -40,9 +41,19 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
   /** What happens unless the connection's state changes first. */
   #timer: NodeJS.Timeout | undefined;
   #arrived: Incoming[] = [];
+  readonly #comments: CliComments;
 
   constructor(private readonly options: CliSourceOptions) {
     super();
+    this.#comments = new CliComments({
+      ...options,
+      onComment: (comment): void => void this.emit("messages", [comment]),
+      onSpent: (calls): void => void this.emit("spent", calls),
+    });
+  }
+
+  get commentProblem(): string | undefined {
+    return this.#comments.problem;
   }
 
   start(): void {
@@ -68,17 +79,18 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
       this.#round = new AbortController();
       const { signal } = this.#round;
       const startedAt = Date.now();
-      const presses = new AbortController();
-      let hearingPresses: Promise<void> | undefined;
+      const others = new AbortController();
+      let hearingOthers: Promise<unknown> | undefined;
       const report = (news: Report): void => {
         // Only now, since a bus that the other child started would discard messages.
-        if (news.type === "ready") hearingPresses = this.#hearPresses(presses.signal);
+        if (news.type === "ready")
+          hearingOthers = Promise.all([this.#hearPresses(others.signal), this.#comments.hear(others.signal)]);
         this.#take(news);
       };
       const { kind, problem } = await consume(this.options.cli, MESSAGE_EVENT, report, signal);
       clearTimeout(this.#timer);
-      presses.abort();
-      await hearingPresses;
+      others.abort();
+      await hearingOthers;
       if (Date.now() - startedAt > HEALTHY_MS) failures = 1;
 
       if (!signal.aborted) {

@@ -10,7 +10,7 @@ const VALUE_FLAGS = [
   ...["as", "profile", "params", "data", "file", "output", "type", "file-key", "message-id"],
   ...["chat-id", "user-id", "msg-type", "content", "idempotency-key"],
 ];
-const SWITCHES = ["version", "verify", "force", "reply-in-thread"];
+const SWITCHES = ["version", "verify", "force", "reply-in-thread", "json"];
 
 export interface App {
   name?: string;
