@@ -12,7 +12,10 @@ const ADD = /^add\s+(\S*[/:]\S*)$/;
 
 export function findSkillCommand(index: string, requests: Requests, home: Pick<Installer, "profile" | "env">): Command {
   async function add(source: string, { message, by, conversation, signal }: Call): Promise<CommandReply> {
-    const asker = requests.askerFor({ to: replyDestination(message), starter: by, session: conversation, signal });
+    // A command holds no seat and has no watchdog, so its waiting concerns nobody.
+    const beginWait = (): (() => void) => (): void => undefined;
+    const where = { to: replyDestination(message), chatType: message.chatType, session: conversation };
+    const asker = requests.askerFor({ ...where, starter: by, beginWait, signal });
     const title = { en: "Install this skill?", zh: "要安装这个技能吗？" };
     const confirm = async (detail: string): Promise<boolean> =>
       (await asker.approve({ title, detail, decider: "owner" })) === "allowed";

@@ -1,9 +1,9 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { Tool as McpTool } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "../../../package.json" with { type: "json" };
-import { unlessAborted } from "../../agents/external/deferred.ts";
 import { messageOf } from "../../core/errors.ts";
 import { MINUTE } from "../../core/time.ts";
+import { unlessAborted } from "../../core/waiting.ts";
 import type { Launch } from "./launch.ts";
 import { type Line, lineTo } from "./transport.ts";
 
