@@ -240,6 +240,12 @@ export const settingsSchema = z.strictObject({
     hosts: setting(z.array(host).default([]), "Hosts that the agent may download from unasked"),
     folders: setting(z.array(text).default([]), "Other folders that the agent may use like the workspace"),
   }),
+  skills: group({
+    index: setting(endpoint.default("https://skills.sh"), "Where `roost skills find` and `/find-skill` search"),
+  }),
+  memory: group({
+    conversationDays: setting(amount.default(365), "Days that earlier conversations can be searched; 0 keeps none"),
+  }),
   cleanup: group({
     retentionDays: setting(amount.default(7), "Days that attachments and drawn pictures are kept", {
       env: "FEISHU_IMG_RETENTION_DAYS",

@@ -53,6 +53,8 @@ export async function fetchDirectly(url: string | URL, init: RequestInit = {}): 
     body: body ?? undefined,
     signal: init.signal ?? undefined,
   });
+  // Readers tell a cancel from a broken connection by this error.
+  init.signal?.addEventListener("abort", () => response.destroy(init.signal?.reason));
   const status = response.statusCode ?? 502;
   const isEmpty = [204, 205, 304].includes(status);
   if (isEmpty) response.resume();

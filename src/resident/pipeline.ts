@@ -27,6 +27,7 @@ import type { Status } from "../core/status.ts";
 import { MINUTE } from "../core/time.ts";
 import type { Store } from "../store/store.ts";
 import { buildRoster } from "./agents.ts";
+import { buildExtensions } from "./extensions.ts";
 import type { Link } from "./link.ts";
 import type { Setup } from "./setup.ts";
 import { buildToolkit } from "./toolkit.ts";
@@ -76,12 +77,14 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const workspaces = new Workspaces(folders, configured.workspaces);
   const places = new Places({ store, settings, roster, workspaces, attachments: realPath(profile.attachments) });
   const { tools, bash } = buildToolkit(setup, { settings, courier, meter, identity: identity.known });
+  const extensions = buildExtensions(setup, { ...shared, places });
   const workshop = new Workshop({
     ...shared,
     places,
     tools,
     folders,
     models,
+    extensions,
     mask,
   });
   const turns = new Turns({ ...shared, workshop, meter });
@@ -109,12 +112,13 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
     reconnectCommand((why) => source.rebuild(why)),
     helpCommand(commands.all),
   );
+  extensions.addCommands(dispatcher);
   return {
     door,
     catchUp,
     dispatcher,
     requests,
     courier,
-    stopChildren: (): Promise<unknown> => Promise.all([bash.stopBackground(), roster.stopAll()]),
+    stopChildren: (): Promise<unknown> => Promise.all([bash.stopBackground(), roster.stopAll(), extensions.stop()]),
   };
 }

@@ -20,7 +20,7 @@ export const API_KEY = "sk-test-5f1c0d2e9b7a";
 export async function createWorld({ cli = "stand-in", api = "lark-cli", env: moreEnv = {}, config, platform } = {}) {
   const folder = scratch();
   const feishu = await startSimulator(platform);
-  const model = await startModel();
+  const model = await startModel({ models: ["chat", "other"] });
   const env = {
     ...(await cliEnvironment(cli, feishu, folder)),
     OPENAI_BASE_URL: model.url,

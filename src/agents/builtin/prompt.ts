@@ -6,6 +6,7 @@ import type {
   ChatCompletionTool,
 } from "openai/resources/chat/completions";
 import * as z from "zod";
+import type { Briefing } from "../../core/run.ts";
 import type { ToolSpec } from "../../core/tool.ts";
 import type { AssistantEntry, Entry } from "../../core/transcript.ts";
 import { dataUrl } from "../../media/pictures.ts";
@@ -17,12 +18,12 @@ import { systemPrompt } from "./system-prompt.ts";
 /** Stands in where a provider demands reasoning that we never had. Some refuse an empty string. */
 const NO_REASONING = " ";
 
-export async function toPrompt(context: Context, workspace: string): Promise<Prompt> {
+export async function toPrompt(context: Context, workspace: string, briefing?: Briefing): Promise<Prompt> {
   const entries = entriesToSend(context);
   const withReasoning = sendsReasoning(context, entries);
   const messages = await Promise.all(entries.map((entry) => toMessage(entry, withReasoning)));
   return {
-    messages: [{ role: "system", content: systemPrompt(workspace, context.summary) }, ...messages],
+    messages: [{ role: "system", content: systemPrompt(workspace, context.summary, briefing) }, ...messages],
     ...(context.tools.length > 0 && { tools: context.tools.map(toFunction) }),
   };
 }

@@ -48,7 +48,7 @@ export class Run {
         .map((turn) => (options.seesPictures ? turn : { ...turn, entries: withoutPictures(turn.entries) })),
       current: [asEntry(request.input)],
       tools,
-      budget: budgetOf(options.contextTokens, tools.map(toFunction)),
+      budget: budgetOf(options.contextTokens, [...tools.map(toFunction), request.briefing ?? {}]),
       reasoning: known?.reasoning ?? "as-given",
     };
   }
@@ -133,15 +133,20 @@ export class Run {
   }
 
   async #ask(context: Context): Promise<Completion> {
-    const { workspace, signal } = this.request;
+    const { workspace, briefing, signal } = this.request;
     let needsBreak = this.#hasSpoken;
-    const reply = await complete(this.options.endpoint, await toPrompt(context, workspace), signal, (event) => {
-      if (event.type === "text" && needsBreak) {
-        needsBreak = false;
-        this.emit({ type: "text", delta: "\n\n" });
-      }
-      this.emit(event);
-    });
+    const reply = await complete(
+      this.options.endpoint,
+      await toPrompt(context, workspace, briefing),
+      signal,
+      (event) => {
+        if (event.type === "text" && needsBreak) {
+          needsBreak = false;
+          this.emit({ type: "text", delta: "\n\n" });
+        }
+        this.emit(event);
+      },
+    );
     this.#hasSpoken ||= reply.text !== "";
     return reply;
   }

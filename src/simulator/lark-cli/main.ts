@@ -5,9 +5,13 @@ import { Client } from "./client.ts";
 import { Invocation, VERSION } from "./invocation.ts";
 import { CliError, invalid, print, printError } from "./output.ts";
 
+const SKILL = { name: "lark-im", description: "Messages and chats." };
+
 const COMMANDS: Record<string, (call: Invocation) => void | Promise<void>> = {
   api,
   whoami,
+  "skills list": (): void => print({ ok: true, skills: [SKILL], count: 1 }),
+  "skills read": readSkill,
   "auth status": authStatus,
   "im +messages-send": send,
   "im +messages-reply": reply,
@@ -16,6 +20,11 @@ const COMMANDS: Record<string, (call: Invocation) => void | Promise<void>> = {
   "event list": async (): Promise<void> => (await import("./consume.ts")).listKeys(),
   "event stop": async (call): Promise<void> => (await import("./stop.ts")).stop(call),
 };
+
+function readSkill({ words: [, , path] }: Invocation): void {
+  if (path !== `${SKILL.name}/SKILL.md`) throw invalid(`reference "${path}" not found`);
+  console.log(`---\nname: ${SKILL.name}\ndescription: ${SKILL.description}\n---\n\n# im`);
+}
 
 function whoami(call: Invocation): void {
   const { name, appId, brand } = call.app();
