@@ -1,10 +1,17 @@
+import { findProfile } from "../config/profile.ts";
+import { askResident } from "../resident/control.ts";
 import { checkSetup } from "../resident/setup.ts";
+import { stopService } from "../service/control.ts";
+import { environmentOf } from "../service/plan.ts";
+import { installedService } from "../service/record.ts";
 import { start } from "./start.ts";
-import { stop } from "./stop.ts";
 
 export async function restart(): Promise<void> {
+  const profile = findProfile(process.env);
+  const service = installedService(profile);
   // A bad setting must not take down a resident that works.
-  await checkSetup(process.env);
-  await stop();
+  await checkSetup(service ? environmentOf(service, process.env) : process.env);
+  const stopped = await (service ? stopService(profile, service) : askResident(profile, "stop"));
+  if (stopped) console.log(`Roost has stopped (pid ${stopped.pid}).`);
   await start();
 }

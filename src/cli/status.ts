@@ -1,22 +1,48 @@
-import { findProfile } from "../config/profile.ts";
+import { findProfile, type Profile } from "../config/profile.ts";
+import { messageOf } from "../core/errors.ts";
 import type { Status } from "../core/status.ts";
 import { ago } from "../core/time.ts";
 import { askResident } from "../resident/control.ts";
+import { installedService, lastFailure } from "../service/record.ts";
 
 /** As with service managers. */
 const EXIT_NOT_RUNNING = 3;
+
+type Row = [label: string, value: string | false | undefined];
+
+interface ServiceStatus {
+  name: string;
+  manager: string;
+  state: string;
+  failure?: string;
+}
 
 export async function status({ json }: { json?: boolean }): Promise<void> {
   const profile = findProfile(process.env);
   const current = await askResident(profile, "status");
   if (!current) process.exitCode = EXIT_NOT_RUNNING;
-  if (json) console.log(JSON.stringify(current ?? { running: false, profile: profile.name }, null, 2));
-  else console.log(current ? describe(current) : "Roost is not running.");
+  const service = await serviceStatus(profile);
+  if (json) return console.log(JSON.stringify({ running: false, profile: profile.name, ...current, service }, null, 2));
+  const rows: Row[] = [
+    ...(current ? rowsOf(current) : []),
+    ["Service", service && `${service.name} (${service.manager}): ${service.state}`],
+    ["Last end", !current && service?.failure],
+  ];
+  const lines = rows.flatMap(([label, value]) => (value ? [label.padEnd(12) + value] : []));
+  console.log([...(current ? [] : ["Roost is not running."]), ...lines].join("\n"));
 }
 
-function describe(status: Status): string {
+async function serviceStatus(profile: Profile): Promise<ServiceStatus | undefined> {
+  const service = installedService(profile);
+  if (!service) return undefined;
+  const { MANAGERS } = await import("../service/managers.ts");
+  const state = await MANAGERS[service.manager].state(service).catch(messageOf);
+  return { name: service.name, manager: service.manager, state, failure: lastFailure(profile) };
+}
+
+function rowsOf(status: Status): Row[] {
   const { connection, rivals, lastEventAt, owner, queue, outbox, calls, catchUp } = status;
-  const rows: [label: string, value: string | false | undefined][] = [
+  return [
     [
       "Roost",
       `${status.stopping ? "stopping" : "running"}, pid ${status.pid}, profile ${status.profile}, started ${ago(status.startedAt, "en")}`,
@@ -54,5 +80,4 @@ function describe(status: Status): string {
       `${senderId}, ${ago(at, "en")}: ${reason}`,
     ]),
   ];
-  return rows.flatMap(([label, value]) => (value ? [label.padEnd(12) + value] : [])).join("\n");
 }

@@ -1,24 +1,47 @@
 import { existsSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import JSON5 from "json5";
 import type { z } from "zod";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { secretsIn } from "../core/secrets.ts";
+import { SecretStore } from "./secret-store.ts";
 import { complaint, type DeclaredSetting, declaredSettings, isTree, valueAt, withValue } from "./setting-tree.ts";
 import { type Settings, settingsSchema } from "./settings.ts";
 
-type Tree = Record<string, unknown>;
+export type Tree = Record<string, unknown>;
 
-/** The environment wins over the file, and the file over the defaults. An empty variable counts as unset. */
+/** Where settings come from, strongest first. */
+export interface Layers {
+  fromEnv: DeclaredSetting[];
+  config: Tree;
+  secrets: Tree;
+}
+
+/** The environment wins over the file, and the file over stored secrets and defaults. An empty variable is unset. */
 export function loadSettings(file: string, env: NodeJS.ProcessEnv): Settings {
-  const config = readConfig(file);
-  const fromEnv = withEndpointPaired(
-    declaredSettings().filter((setting) => setting.env && env[setting.env]?.trim()),
-    config,
+  const { fromEnv, config, secrets } = readLayers(file, env);
+  const merged = fromEnv.reduce(
+    (tree, { path, env: name = "" }) => withValue(tree, path, env[name]?.trim()),
+    withSecrets(config, secrets),
   );
-  const merged = fromEnv.reduce((tree, { path, env: name = "" }) => withValue(tree, path, env[name]?.trim()), config);
   const result = settingsSchema.safeParse(merged);
   if (result.success) return result.data;
-  throw new SetupError(result.error.issues.map((issue) => explain(issue, file, fromEnv)).join("; "));
+  throw new SetupError(result.error.issues.map((issue) => explain(issue, `${file}: `, fromEnv)).join("; "));
+}
+
+export function readLayers(file: string, env: NodeJS.ProcessEnv): Layers {
+  const config = readConfig(file);
+  const store = new SecretStore(dirname(file));
+  const set = declaredSettings().filter((setting) => setting.env && env[setting.env]?.trim());
+  // A locked keychain must not get in the way of a key that is given otherwise.
+  const held = Object.fromEntries(store.names().map((name) => [name, true]));
+  const fromEnv = withEndpointPaired(set, withSecrets(config, held));
+  const isWanted = (name: string): boolean =>
+    declaredSettings().some(({ key }) => key === name) &&
+    !fromEnv.some(({ key }) => key === name) &&
+    valueAt(config, name.split(".")) === undefined;
+  const wanted = store.names().filter(isWanted);
+  return { fromEnv, config, secrets: Object.fromEntries(wanted.map((name) => [name, store.get(name)])) };
 }
 
 /** Every value that must not appear in a log or a message. */
@@ -38,12 +61,19 @@ function withEndpointPaired(fromEnv: DeclaredSetting[], config: Tree): DeclaredS
   return fileHasPair && fromEnv.length - others.length === 1 ? others : fromEnv;
 }
 
-function readConfig(file: string): Tree {
-  const text = existsSync(file) ? readText(file) : "";
+function withSecrets(config: Tree, secrets: Tree): Tree {
+  return declaredSettings()
+    .filter(({ key, path }) => key in secrets && valueAt(config, path) === undefined)
+    .reduce((tree, { key, path }) => withValue(tree, path, secrets[key]), config);
+}
+
+/** What the file holds, unchecked. */
+export function readConfig(file: string): Tree {
+  const text = readText(file);
   const config = text.trim() ? parseConfig(text, file) : {};
   if (!isTree(config)) throw new SetupError(`${file} must hold one JSON object, in { }.`);
   const dotted = Object.entries(config).filter(([name]) => name.includes("."));
-  const nested = Object.fromEntries(Object.entries(config).filter(([name]) => !name.includes(".")));
+  const nested = Object.fromEntries(Object.entries(config).filter(([name]) => !/\.|^\$schema$/.test(name)));
   return dotted.reduce((tree, [name, value]) => withValue(tree, name.split("."), value), nested);
 }
 
@@ -57,7 +87,8 @@ function parseConfig(text: string, file: string): unknown {
   }
 }
 
-function readText(file: string): string {
+export function readText(file: string): string {
+  if (!existsSync(file)) return "";
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
   } catch (error) {
@@ -65,13 +96,13 @@ function readText(file: string): string {
   }
 }
 
-function explain(issue: z.core.$ZodIssue, file: string, fromEnv: DeclaredSetting[]): string {
+export function explain(issue: z.core.$ZodIssue, where: string = "", fromEnv: DeclaredSetting[] = []): string {
   const name = issue.path.join(".");
   if (issue.code === "unrecognized_keys") {
     const siblings = declaredSettings().filter(({ path }) => name === "" || path[0] === name);
     const known = new Set(siblings.map(({ path }) => path[issue.path.length]));
-    return `${file}: unknown setting "${[...issue.path, issue.keys[0]].join(".")}". Use one of: ${[...known].join(", ")}`;
+    return `${where}unknown setting "${[...issue.path, issue.keys[0]].join(".")}". Use one of: ${[...known].join(", ")}`;
   }
-  const source = fromEnv.find(({ key }) => key === name)?.env ?? `${file}: "${name}"`;
+  const source = fromEnv.find(({ key }) => key === name)?.env ?? `${where}"${name}"`;
   return `${source} ${complaint(issue)}`;
 }

@@ -1,0 +1,53 @@
+import { gzipSync } from "node:zlib";
+import type { Settings } from "../config/settings.ts";
+import { cliCarrier } from "../lark/cli/carrier.ts";
+import type { Installation, LarkCli } from "../lark/cli/program.ts";
+import { httpsCarrier } from "../lark/https/carrier.ts";
+import type { LarkCall } from "../lark/request.ts";
+import { BASE_URLS, credentialsOf } from "../resident/setup.ts";
+
+/** The Feishu app, as far as it is known before a resident runs. */
+export interface App {
+  id: string;
+  brand: Installation["brand"];
+  cli: LarkCli;
+  /** lark-cli takes an app's id for the name of its profile, too. */
+  cliProfile: string;
+  /** The carrier that the settings choose. */
+  call: LarkCall;
+  /** lark-cli's own, where that is another. Its events need its credentials all the same. */
+  cliCall?: LarkCall;
+}
+
+export interface Additions {
+  scopes?: string[];
+  events?: string[];
+  callbacks?: string[];
+}
+
+export function openApp(settings: Settings, cli: LarkCli, installation: Installation): App {
+  const timeoutMs = settings.lark.timeoutSeconds * 1000;
+  const credentials = credentialsOf(settings, installation);
+  const cliCall = cliCarrier(cli, installation, timeoutMs);
+  const id = installation.appId ?? settings.app.id ?? "";
+  const known = { id, brand: installation.brand, cli, cliProfile: settings.lark.profile ?? id };
+  return credentials ? { ...known, call: httpsCarrier(credentials, timeoutMs), cliCall } : { ...known, call: cliCall };
+}
+
+export function consoleLink({ brand, id }: App): string {
+  return `${BASE_URLS[brand]}/app/${encodeURIComponent(id)}`;
+}
+
+/** A page on which the app's owner adds these with one confirmation. lark-cli links to the same pages. */
+export function linkToAdd({ brand, id }: App, { scopes = [], events = [], callbacks = [] }: Additions): string {
+  const page = (name: string, query: string): string =>
+    `${BASE_URLS[brand]}/page/${name}?clientID=${encodeURIComponent(id)}&${query}`;
+  if (events.length + callbacks.length === 0)
+    return page("scope-apply", `scopes=${encodeURIComponent(scopes.join(","))}`);
+  const addons = {
+    ...(scopes.length > 0 && { scopes: { tenant: scopes, user: [] } }),
+    ...(events.length > 0 && { events: { items: { tenant: events, user: [] } } }),
+    ...(callbacks.length > 0 && { callbacks: { items: callbacks } }),
+  };
+  return page("launcher", `addons=${gzipSync(JSON.stringify(addons)).toString("base64url")}`);
+}

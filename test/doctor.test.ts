@@ -1,0 +1,108 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { findProfile } from "../src/config/profile.ts";
+import { checkDisk, checkNode } from "../src/doctor/machine.ts";
+import { troubleInService } from "../src/doctor/service.ts";
+import { textOf } from "../src/simulator/api/content.ts";
+import { APP } from "../src/simulator/ids.ts";
+import { put, scratch } from "./support/files.ts";
+import { withEachCli } from "./support/lark-cli.ts";
+import { createMachine } from "./support/newcomer.ts";
+import { API_KEY, ROOST } from "./support/world.ts";
+
+async function examine(machine, env, ...flags) {
+  const { stdout, exitCode } = await machine.type(["doctor", "--json", ...flags], { env });
+  const { findings } = JSON.parse(stdout);
+  return {
+    exitCode,
+    findings,
+    of: (check, state) => findings.find((one) => one.check === check && one.state === state),
+  };
+}
+
+withEachCli("doctor", (cli) => {
+  test("each fault is named with its fix, and none hides another", async () => {
+    const machine = await createMachine({
+      cli,
+      config: { agent: "codex", agents: { codex: "/no/codex" }, groups: { policy: "open" } },
+    });
+    const { tenant, events } = machine.feishu;
+    tenant.scopes.delete("cardkit:card:write");
+    tenant.scopes.delete("im:message:send_as_bot");
+    tenant.scopes.add("im:message");
+    tenant.subscribesCallbacks = false;
+    events.foreignConnections = 1;
+    machine.model.chat = () => ({ status: 401, message: `bad key ${API_KEY}` });
+
+    const { exitCode, findings, of } = await examine(machine);
+    expect(exitCode).toBe(1);
+    expect(findings.filter(({ state, fix }) => state !== "ok" && !fix)).toEqual([]);
+    expect(findings.filter(({ check, state }) => check === "scopes" && state !== "ok")).toMatchObject([
+      {
+        state: "warn",
+        link: `https://open.feishu.cn/page/scope-apply?clientID=${APP.id}&scopes=cardkit%3Acard%3Awrite`,
+      },
+      { state: "warn", fix: expect.stringContaining("im:message.group_msg") },
+    ]);
+    const addons = new URL(of("callbacks", "warn").link).searchParams.get("addons");
+    expect(JSON.parse(gunzipSync(Buffer.from(addons, "base64url")))).toEqual({
+      callbacks: { items: ["card.action.trigger"] },
+    });
+    expect(of("events", "ok").text).toContain("subscribed to messages");
+    expect(of("comments", "off").fix).toMatch(/config set app\.secret.*config set events socket/);
+    expect(of("connection", "fail").fix).toContain("Stop the other program");
+    expect(of("models", "fail").text).toMatch(/refused the API key.*bad key \[secret\]/);
+    expect(of("agents", "fail").fix).toContain("npm install -g @openai/codex");
+  });
+});
+
+test("a wrong secret, a missing lark-cli and a bad file each get their own fix", async () => {
+  const machine = await createMachine({ api: "https" });
+  put(findProfile({ ...machine.env, ROOST_PROFILE: "bad" }).config, '{"modle": {}}');
+  const [secret, cli, file] = await Promise.all(
+    [{ FEISHU_APP_SECRET: "stale-secret" }, { LARK_CLI: "/no/lark-cli" }, { ROOST_PROFILE: "bad" }].map((env) =>
+      examine(machine, env, "--essentials"),
+    ),
+  );
+  expect(secret.of("credentials", "fail")).toMatchObject({
+    fix: expect.stringContaining("roost config set app.secret"),
+    link: `https://open.feishu.cn/app/${APP.id}`,
+  });
+  expect(cli.of("lark-cli", "fail").text).toContain("npm install -g @larksuite/cli");
+  expect(cli.of("models", "ok")).toBeDefined();
+  expect(file.of("settings", "fail").text).toContain('unknown setting "modle"');
+});
+
+test("/doctor reports in the chat's language, and one id follows a message to its receipt", async () => {
+  const machine = await createMachine({ api: "https", env: { FEISHU_LANGUAGE: "zh" } });
+  await machine.run();
+  const { id } = machine.feishu.say({ text: "/doctor" });
+  const card = await machine.card("诊断");
+  const report = textOf(card.type, card.content);
+  expect(report).toMatch(/没有其他程序连接这个应用.*正在接收消息/s);
+  expect(report).not.toContain("✗");
+
+  await machine.settled();
+  const lines = readFileSync(join(machine.profile.logs, "roost.log"), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(lines.filter(({ message }) => message === id)).toMatchObject([
+    { msg: "accepted" },
+    { msg: "answered" },
+    { msg: "sent", receipt: card.id },
+  ]);
+});
+
+test("a service whose Node or Roost has gone with an upgrade is noticed", async () => {
+  const service = { script: ROOST, userHome: scratch(), env: { PATH: "/no/v20.1.0/bin" } };
+  expect(await troubleInService(service, {})).toEqual([expect.stringMatching(/does not run.*ENOENT/)]);
+  expect(await troubleInService({ ...service, script: "/no/roost.js" }, {})).toEqual(["/no/roost.js is gone."]);
+});
+
+test("an old Node and a full disk are faults", () => {
+  expect(["20.9.0", "20.19.0", "24.0.0"].map((version) => checkNode(version).state)).toEqual(["fail", "ok", "ok"]);
+  expect([10, 100, 5000].map((free) => checkDisk({ folder: "/" }, free).state)).toEqual(["fail", "warn", "ok"]);
+});
