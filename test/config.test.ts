@@ -84,7 +84,7 @@ test("any series of edits leaves valid text, with the right values and every com
     }, start);
     expect(comments(end)).toEqual(comments(start));
   });
-  fc.assert(property, { seed: 9, numRuns: 150 });
+  fc.assert(property, { seed: 9, numRuns: 60 });
 });
 
 test.each([

@@ -82,6 +82,16 @@ test("without a service /restart comes back too, and is refused after a bad edit
   expect(await machine.status()).toEqual({ running: false });
 });
 
+test("a detached resident launches its own successor", async () => {
+  const machine = await createMachine({ api: "https" });
+  machine.stopsAtEnd();
+  await machine.type(["start"]);
+  const { pid } = await machine.status();
+  await machine.ask("/restart");
+  await machine.card("I am back.");
+  expect((await machine.status()).pid).not.toBe(pid);
+});
+
 test.each([
   ["systemd", "systemctl", "start", ["daemon-reload", "enable", "start", "stop", "disable"]],
   ["launchd", "launchctl", "bootstrap|print", ["enable", "print", "bootstrap", "print"]],
@@ -118,7 +128,7 @@ test.each(["systemd", "launchd", "schtasks"])(
     expect(text).not.toMatch(/hunter|EDITOR/);
     expect(text).not.toMatch(new RegExp(`${process.execPath}["< ]`));
     expect(shellOnly(profile, env).map(({ key }) => key)).toEqual([
-      "model.apiKey",
+      "env.OPENAI_API_KEY",
       "env.http_proxy",
       "env.CODEX_API_KEY",
     ]);

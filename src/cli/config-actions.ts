@@ -101,5 +101,5 @@ function partOf(all: Row[], key: string): Row {
 }
 
 function written(value: unknown): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
+  return typeof value === "string" && !/\p{Cc}/u.test(value) ? value : JSON.stringify(value);
 }

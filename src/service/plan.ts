@@ -62,11 +62,18 @@ export function shellOnly(profile: Profile, env: NodeJS.ProcessEnv): ShellOnly[]
     ({ path }) => !isDeepStrictEqual(valueAt(here, path), valueAt(there, path)),
   );
   const stored = new SecretStore(profile.folder).variables();
-  const secrets = neededIn(env).filter((variable) => isSecret(variable) && stored[variable[0]] !== variable[1]);
+  const secrets = neededIn(env)
+    .filter(isSecret)
+    .map(([variable]) => variable);
+  // Where Roost has no model of its own, OpenAI's variables are there for a coding agent.
+  const isAgents = (variable: string): boolean => !here.model.name && variable.startsWith("OPENAI_");
   return [
-    ...settings.map(({ key, env: variable = "" }) => ({ variable, key })),
-    ...secrets.map(([variable]) => ({ variable, key: variableName(variable) })),
-  ];
+    ...settings.map(({ key, env: variable = "" }) => ({
+      variable,
+      key: isAgents(variable) ? variableName(variable) : key,
+    })),
+    ...secrets.map((variable) => ({ variable, key: variableName(variable) })),
+  ].filter(({ variable }) => stored[variable] !== env[variable]);
 }
 
 /** A path with a version in it, or in npx's cache, is gone after an upgrade. */

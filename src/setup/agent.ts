@@ -6,6 +6,7 @@ import { SetupError } from "../core/errors.ts";
 import { installedAgents, KNOWN_AGENTS } from "../doctor/agents.ts";
 import { troubleWith } from "../doctor/models.ts";
 import { listModels } from "../models/client.ts";
+import { configuredValue } from "./one-app.ts";
 import { PROVIDERS } from "./providers.ts";
 import { type Answers, secretFrom, type Wizard } from "./wizard.ts";
 
@@ -23,10 +24,11 @@ export async function setUpAgent(wizard: Wizard): Promise<void> {
   const wanted = answers.agent ?? (answers.provider || answers.baseUrl || answers.model ? BUILTIN : undefined);
   const hasModel = Boolean(model.name && model.apiKey);
   const isSet = agent !== BUILTIN || hasModel;
+  const server = model.name || configuredValue(wizard.profile, "model.baseUrl") ? model.baseUrl : undefined;
   const modelChanges = [
-    wizard.differs(answers.baseUrl ? "--base-url" : "--provider", baseUrl, model.name && model.baseUrl),
+    wizard.differs(answers.baseUrl ? "--base-url" : "--provider", baseUrl, server),
     wizard.differs("--model", answers.model, model.name),
-    wizard.differs("--api-key-file", key, model.name && model.apiKey),
+    wizard.differs("--api-key-file", key, server && model.apiKey),
     wizard.differs("--reasoning", answers.reasoning, model.params[EFFORT]),
   ].includes(true);
   const changes = wizard.differs("--agent", wanted, isSet ? agent : undefined) || modelChanges;
@@ -38,8 +40,10 @@ export async function setUpAgent(wizard: Wizard): Promise<void> {
 
   // What no flag replaces is kept, unless the server is another or the user has asked to choose again.
   const keepsServer =
-    model.name && (changes || !isSet) && (baseUrl ?? model.baseUrl) === model.baseUrl && answers.provider !== "other";
-  const first = keepsServer ? { baseUrl: model.baseUrl, model: answers.model ?? model.name } : { ...answers, baseUrl };
+    server && (changes || !isSet) && (baseUrl ?? server) === server && (baseUrl || answers.provider !== "other");
+  const first = keepsServer
+    ? { provider: answers.provider, baseUrl: server, model: answers.model ?? model.name }
+    : { ...answers, baseUrl };
   const endpoint = await ask.untilItWorks((isRetry) =>
     isRetry ? askForModel(wizard, {}) : askForModel(wizard, first, key),
   );
