@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import JSON5 from "json5";
-import type { z } from "zod";
+import type * as z from "zod";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { secretsIn } from "../core/secrets.ts";
 import { SecretStore } from "./secret-store.ts";
