@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { findProfile } from "../src/config/profile.ts";
 import { checkDisk, checkNode } from "../src/doctor/machine.ts";
@@ -55,6 +56,18 @@ withEachCli("doctor", (cli) => {
     expect(of("connection", "fail").fix).toContain("Stop the other program");
     expect(of("models", "fail").text).toMatch(/refused the API key.*bad key \[secret\]/);
     expect(of("agents", "fail").fix).toContain("npm install -g @openai/codex");
+  });
+
+  test.skipIf(cli !== "real")("the command that it gives for lark-cli's stale secret cures it", async () => {
+    const machine = await createMachine({ cli, env: { ROOST_LARK_PROFILE: APP.id } });
+    const file = join(machine.env.LARKSUITE_CLI_CONFIG_DIR, "config.json");
+    const other = { name: "other", appId: "cli_other", appSecret: "x", brand: "lark", users: [] };
+    put(file, JSON.stringify({ apps: [other, { appId: APP.id, appSecret: "stale", brand: "feishu", users: [] }] }));
+    symlinkSync(machine.env.LARK_CLI, join(machine.bin, "lark-cli"));
+    const [, command] = /`(.*)`/.exec((await examine(machine, {}, "--essentials")).of("credentials", "fail").fix);
+    await execa("sh", ["-c", command], { env: machine.env, extendEnv: false, input: `${APP.secret}\n` });
+    expect((await examine(machine, {}, "--essentials")).exitCode).toBe(0);
+    expect(JSON.parse(readFileSync(file, "utf8")).apps[0]).toEqual(other);
   });
 });
 

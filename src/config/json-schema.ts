@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { packagePath } from "./package.ts";
 import { settingInfo } from "./setting-kinds.ts";
 import { settingsSchema } from "./settings.ts";

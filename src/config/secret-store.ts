@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import type { Entry } from "@napi-rs/keyring";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { parseJson } from "../core/text.ts";
 import { writePrivate } from "./private-file.ts";

@@ -5,17 +5,17 @@ import type { Installation, LarkCli } from "../lark/cli/program.ts";
 import { httpsCarrier } from "../lark/https/carrier.ts";
 import type { LarkCall } from "../lark/request.ts";
 import { BASE_URLS, credentialsOf } from "../resident/setup.ts";
+import { usesSocket } from "./features.ts";
 
 /** The Feishu app, as far as it is known before a resident runs. */
 export interface App {
   id: string;
   brand: Installation["brand"];
   cli: LarkCli;
-  /** lark-cli takes an app's id for the name of its profile, too. */
-  cliProfile: string;
   /** The carrier that the settings choose. */
   call: LarkCall;
-  /** lark-cli's own, where that is another. Its events need its credentials all the same. */
+  usesHttps: boolean;
+  /** lark-cli's carrier, where calls go over HTTPS but events still need lark-cli's credentials. */
   cliCall?: LarkCall;
 }
 
@@ -30,8 +30,10 @@ export function openApp(settings: Settings, cli: LarkCli, installation: Installa
   const credentials = credentialsOf(settings, installation);
   const cliCall = cliCarrier(cli, installation, timeoutMs);
   const id = installation.appId ?? settings.app.id ?? "";
-  const known = { id, brand: installation.brand, cli, cliProfile: settings.lark.profile ?? id };
-  return credentials ? { ...known, call: httpsCarrier(credentials, timeoutMs), cliCall } : { ...known, call: cliCall };
+  const known = { id, brand: installation.brand, cli };
+  if (!credentials) return { ...known, call: cliCall, usesHttps: false };
+  const call = httpsCarrier(credentials, timeoutMs);
+  return { ...known, call, usesHttps: true, cliCall: usesSocket(settings) ? undefined : cliCall };
 }
 
 export function consoleLink({ brand, id }: App): string {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Finding } from "../core/finding.ts";
 import { oneLine, parseJson } from "../core/text.ts";
 import { spawnOwned } from "../processes/spawn.ts";

@@ -1,9 +1,13 @@
+import * as z from "zod";
 import { commandFor, type Profile } from "../config/profile.ts";
 import { isPassing } from "../core/channel.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Finding } from "../core/finding.ts";
+import { parseJson } from "../core/text.ts";
 import { verbatim, type Words } from "../core/words.ts";
 import { type App, consoleLink } from "./app.ts";
+
+const whoami = z.object({ profile: z.string() });
 
 export async function checkCredentials(app: App, profile: Profile): Promise<Finding> {
   const check = "credentials";
@@ -14,10 +18,8 @@ export async function checkCredentials(app: App, profile: Profile): Promise<Find
     return { check, state: "ok", text: { en: `Feishu accepts the app ${app.id}.`, zh: `应用 ${app.id} 的凭证有效。` } };
 
   const { reason } = results[failed] as PromiseRejectedResult;
-  const isOwnSecret = failed === 0 && app.cliCall !== undefined;
-  const command = isOwnSecret
-    ? commandFor(profile, "config set app.secret")
-    : `lark-cli config init --name ${app.cliProfile} --app-id ${app.id} --brand ${app.brand} --app-secret-stdin`;
+  const command =
+    failed === 0 && app.usesHttps ? commandFor(profile, "config set app.secret") : await toReplaceCliSecret(app);
   const network: Words = isPassing(reason)
     ? { en: "Check the network and HTTPS_PROXY. ", zh: "请检查网络和 HTTPS_PROXY。" }
     : verbatim("");
@@ -34,4 +36,13 @@ export async function checkCredentials(app: App, profile: Profile): Promise<Find
     },
     link: consoleLink(app),
   };
+}
+
+/** Without `--name`, `config init` would replace all of lark-cli's profiles. So one that has no name is given one. */
+async function toReplaceCliSecret({ cli, id, brand }: App): Promise<string> {
+  const identity = await cli.run(["whoami"], { timeoutMs: 20_000 }).catch(() => "");
+  const name = whoami.safeParse(parseJson(identity)).data?.profile ?? id;
+  const init = (named: string): string =>
+    `lark-cli config init --name ${named} --app-id ${id} --brand ${brand} --app-secret-stdin`;
+  return name === id ? `lark-cli profile rename ${id} roost-${id} && ${init(`roost-${id}`)}` : init(name);
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { commandFor, type Profile } from "../config/profile.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Finding } from "../core/finding.ts";

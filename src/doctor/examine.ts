@@ -8,14 +8,13 @@ import type { Finding } from "../core/finding.ts";
 import { masking, secretsIn } from "../core/secrets.ts";
 import type { Status } from "../core/status.ts";
 import { type Language, verbatim } from "../core/words.ts";
-import { locateLarkCli } from "../lark/cli/locate.ts";
-import { LarkCli } from "../lark/cli/program.ts";
 import { askResident } from "../resident/control.ts";
 import { refuseSharedApp } from "../setup/one-app.ts";
 import { checkAgents } from "./agents.ts";
 import { type App, openApp } from "./app.ts";
 import { checkCredentials } from "./credentials.ts";
 import { checkCallbacks, checkEvents, checkRivals } from "./events.ts";
+import { checkLarkCli } from "./lark-cli.ts";
 import { checkDisk, checkNode, checkSandbox } from "./machine.ts";
 import { checkModels } from "./models.ts";
 import { checkScopes } from "./scopes.ts";
@@ -114,8 +113,7 @@ async function checkApp(
   env: NodeJS.ProcessEnv,
   onceSignedIn: (app: App) => Record<string, Check>,
 ): Promise<Finding[]> {
-  const cli = new LarkCli(await locateLarkCli(settings.lark.cli), settings.lark.profile, env);
-  const installation = await cli.inspect();
+  const { cli, installation, finding } = await checkLarkCli(settings, env);
   const rest = await runAll({
     async credentials(): Promise<Finding[]> {
       const app = openApp(settings, cli, installation);
@@ -124,5 +122,5 @@ async function checkApp(
       return [credentials, ...(credentials.state === "ok" ? await runAll(onceSignedIn(app)) : [])];
     },
   });
-  return [{ check: "lark-cli", state: "ok", text: verbatim(`lark-cli ${installation.version}`) }, ...rest];
+  return [finding, ...rest];
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Settings } from "../config/settings.ts";
 import type { Finding } from "../core/finding.ts";
 import { type App, linkToAdd } from "./app.ts";

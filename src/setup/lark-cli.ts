@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { execa } from "execa";
-import { z } from "zod";
+import * as z from "zod";
 import { userPath } from "../config/profile.ts";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { parseJson } from "../core/text.ts";

@@ -1,5 +1,5 @@
 import { log } from "@clack/prompts";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../core/errors.ts";
 import { parseJson } from "../core/text.ts";
 import { MINUTE } from "../core/time.ts";

@@ -1,8 +1,9 @@
+import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { oneLine } from "../core/text.ts";
-import { httpDispatcher } from "../net/dispatcher.ts";
+import { request } from "../net/http.ts";
 
 export type Brand = "feishu" | "lark";
 
@@ -89,13 +90,7 @@ async function begin(host: string): Promise<z.infer<typeof begun>> {
 }
 
 async function post(origin: string, fields: Record<string, string>): Promise<unknown> {
-  const { body } = await (await httpDispatcher()).request({
-    origin,
-    path: "/oauth/v1/app/registration",
-    method: "POST",
-    headers: { "content-type": "application/x-www-form-urlencoded" },
-    body: String(new URLSearchParams(fields)),
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  });
-  return body.json();
+  const body = { type: "application/x-www-form-urlencoded", bytes: String(new URLSearchParams(fields)) };
+  const url = new URL("/oauth/v1/app/registration", origin);
+  return json(await request(url, { method: "POST", body, signal: AbortSignal.timeout(TIMEOUT_MS) }));
 }
