@@ -64,6 +64,6 @@ test("a profile is created, used, exported without secrets, archived and purged"
   expect(findProfile(env).name).toBe("default");
 });
 
-test.each(["..", "a/b", "", "-x", "a b", "x".repeat(41)])("%j cannot name a profile", (name) => {
+test.each(["..", "a/b", "", "-x", "a b", "x".repeat(201)])("%j cannot name a profile", (name) => {
   expect(() => profileIn("/home", name)).toThrow("cannot name a profile");
 });

@@ -19,7 +19,7 @@ export interface Profile {
 }
 
 export const DEFAULT_PROFILE = "default";
-const NAME = /^\w[\w-]{0,39}$/;
+const NAME = /^\w[\w-]{0,199}$/;
 
 /** The profile that ROOST_PROFILE names, else the one chosen with `roost profile use`, else the default. */
 export function findProfile(env: NodeJS.ProcessEnv): Profile {
@@ -29,7 +29,7 @@ export function findProfile(env: NodeJS.ProcessEnv): Profile {
 
 export function profileIn(home: string, name: string): Profile {
   if (!NAME.test(name))
-    throw new SetupError(`${JSON.stringify(name)} cannot name a profile. Use up to 40 letters, digits, - and _.`);
+    throw new SetupError(`${JSON.stringify(name)} cannot name a profile. Use up to 200 letters, digits, - and _.`);
   const folder = join(home, "profiles", name);
   return {
     name,
