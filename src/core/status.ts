@@ -34,6 +34,8 @@ export interface Status {
   lastEventAt?: number;
   hearsButtons: boolean;
   buttonProblem?: string;
+  /** Why document comments are not heard, and how to turn them on. */
+  commentProblem?: string;
   owner: { id?: string; problem?: string };
   agent: string;
   /** The built-in agent's. */

@@ -7,7 +7,9 @@ import { paced } from "../lark/calls/pacing.ts";
 import { Cards } from "../lark/cards/cards.ts";
 import { larkChannel } from "../lark/channel.ts";
 import { cliCarrier } from "../lark/cli/carrier.ts";
+import { withComments } from "../lark/comments/channel.ts";
 import { CliSource } from "../lark/events/cli-source.ts";
+import { SocketSource } from "../lark/events/socket-source.ts";
 import type { EventSource } from "../lark/events/source.ts";
 import { countConnections, Vigil } from "../lark/events/vigil.ts";
 import { httpsCarrier } from "../lark/https/carrier.ts";
@@ -26,7 +28,7 @@ export interface Link {
 }
 
 export function buildLink(
-  { cli, installation, credentials }: Setup,
+  { cli, installation, credentials, socket }: Setup,
   settings: LiveSettings,
   notes: Notes,
   log: Log,
@@ -37,14 +39,16 @@ export function buildLink(
   const meter = new Meter(notes, () => settings.in().limits.monthlyCalls);
   const call = meter.around(paced(carrier));
   const cards = new Cards(call);
-  const source = new CliSource({
-    cli,
-    log,
-    reconnectMs: lark.reconnectSeconds * 1000,
-    countConnections: (signal): Promise<number | undefined> => countConnections(call, signal),
-  });
+  const source: EventSource = socket
+    ? new SocketSource({ credentials: socket, timeoutMs, log })
+    : new CliSource({
+        cli,
+        log,
+        reconnectMs: lark.reconnectSeconds * 1000,
+        countConnections: (signal): Promise<number | undefined> => countConnections(call, signal),
+      });
   return {
-    channel: larkChannel(call, cards),
+    channel: withComments(larkChannel(call, cards), call),
     cards,
     meter,
     identity: new IdentityLookup({ appId: installation.appId, ownerId: owner }, call, log),

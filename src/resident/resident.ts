@@ -101,6 +101,7 @@ export class Resident {
     source
       .on("messages", (messages) => door.admit(messages))
       .on("press", (press) => door.admitPress(press))
+      .on("recall", (recall) => door.recall(recall))
       .on("dropped", () => catchUp.noteGap())
       .on("connection", ({ state }) => catchUp.noteConnection(state === "listening"))
       .on("connection", ({ state }) => state === "listening" && courier.tryAgainNow())
@@ -151,7 +152,11 @@ export class Resident {
   }
 
   async #haltAfterGrace(): Promise<void> {
-    await pause(this.setup.settings.drainSeconds * 1000, this.#halt.signal);
+    const halfMs = this.setup.settings.drainSeconds * 500;
+    await pause(halfMs, this.#halt.signal);
+    // A turn begun now would most likely be cut off half-way.
+    this.#pipeline.dispatcher.beginNoMore();
+    await pause(halfMs, this.#halt.signal);
     this.#halt.abort();
   }
 
@@ -193,6 +198,7 @@ export class Resident {
       lastEventAt: source.lastEventAt,
       hearsButtons: source.hearsPresses,
       buttonProblem: source.pressProblem,
+      commentProblem: source.commentProblem,
       owner: { id: identity.known.ownerId, problem: identity.problems.ownerId },
       agent: this.#settings.configured.agent,
       model: models.chat?.name,

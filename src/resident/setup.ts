@@ -24,18 +24,25 @@ export interface Setup {
   installation: Installation;
   /** Set when calls go out over HTTPS. */
   credentials?: Credentials;
+  /** Set when events come in over Roost's own connection. */
+  socket?: Credentials;
+  /** With both of those, lark-cli is not looked for until this is called. It rejects with what is missing. */
+  openCli(): Promise<OpenedCli>;
 }
+
+export type OpenedCli = Pick<Setup, "cli" | "installation">;
 
 /** Throws a `SetupError` for the first thing that is missing or wrong. */
 export async function checkSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
   const profile = findProfile(env);
   const settings = loadSettings(profile.config, env);
-  const cli = new LarkCli(await locateLarkCli(settings.lark.cli), settings.lark.profile, env);
+  const { events, api, app } = settings;
+  const needsCli = events !== "socket" || api === "lark-cli" || !app.id;
+  const { cli, installation } = needsCli ? await openCli(settings, env) : unopenedCli(settings, env);
   const models = resolveModels(settings);
   makePrivateFolder(profile.folder);
   const folders = prepareFolders(profile, settings, env);
-  const installation = await cli.inspect();
-  const credentials = credentialsOf(settings, installation);
+  const usesHttps = api ? api === "https" : app.secret !== undefined;
   return {
     env,
     profile,
@@ -44,21 +51,33 @@ export async function checkSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
     folders,
     cli,
     installation,
-    credentials,
+    credentials: usesHttps ? credentialsOf(settings, installation, "Calls over HTTPS need") : undefined,
+    socket: events === "socket" ? credentialsOf(settings, installation, "The socket needs") : undefined,
+    openCli: async (): Promise<OpenedCli> => (needsCli ? { cli, installation } : openCli(settings, env)),
     mask: masking(knownSecrets(settings, env)),
   };
 }
 
-function credentialsOf({ api, app }: Settings, installation: Installation): Credentials | undefined {
+async function openCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): Promise<OpenedCli> {
+  const cli = new LarkCli(await locateLarkCli(lark.cli), lark.profile, env);
+  const installation = await cli.inspect();
   if (app.id && installation.appId && app.id !== installation.appId) {
     throw new SetupError(
       `FEISHU_APP_ID is ${app.id}, but lark-cli listens as ${installation.appId}. Set ROOST_LARK_PROFILE to that app's profile.`,
     );
   }
-  if (api === "lark-cli" || (!api && !app.secret)) return undefined;
+  return { cli, installation };
+}
+
+function unopenedCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): OpenedCli {
+  const installation: Installation = { version: "", appId: app.id, brand: "feishu", readsContentFromStdin: false };
+  return { cli: new LarkCli(lark.cli, lark.profile, env), installation };
+}
+
+function credentialsOf({ app }: Settings, installation: Installation, need: string): Credentials {
   const appId = app.id ?? installation.appId;
   if (!appId || !app.secret)
-    throw new SetupError("Calls over HTTPS need the app's id and secret. Set FEISHU_APP_ID and FEISHU_APP_SECRET.");
+    throw new SetupError(`${need} the app's id and secret. Set FEISHU_APP_ID and FEISHU_APP_SECRET.`);
   const domain = app.domain ?? installation.brand;
   return { appId, appSecret: app.secret, baseUrl: BASE_URLS[domain] ?? domain.replace(/(\/open-apis)?\/*$/, "") };
 }

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { appRoutes } from "./api/app.ts";
 import { cardRoutes } from "./api/cardkit.ts";
+import { commentRoutes } from "./api/comments.ts";
 import { buttonsOf } from "./api/content.ts";
 import { Gateway, type GatewayOptions } from "./api/gateway.ts";
 import { historyRoutes } from "./api/history.ts";
@@ -8,6 +9,7 @@ import { messageRoutes } from "./api/messages.ts";
 import { Office } from "./api/office.ts";
 import { resourceRoutes } from "./api/resources.ts";
 import { BUS_PATH } from "./bus/protocol.ts";
+import { Comments } from "./comments.ts";
 import { OWNER_ID } from "./ids.ts";
 import { LongConnection } from "./long-connection.ts";
 import { type Loopback, serveOnLoopback } from "./loopback.ts";
@@ -21,6 +23,7 @@ export class Simulator {
   readonly tenant = new Tenant();
   readonly office = new Office();
   readonly events: LongConnection;
+  readonly comments: Comments;
   readonly gateway: Gateway;
   readonly #clock = setInterval(() => this.tenant.closeOverdueStreams(), 1000).unref();
 
@@ -35,6 +38,7 @@ export class Simulator {
     options: GatewayOptions,
   ) {
     this.events = new LongConnection(this.tenant, loopback);
+    this.comments = new Comments(this.tenant, this.events);
     const routes = [
       messageRoutes,
       historyRoutes,
@@ -42,6 +46,7 @@ export class Simulator {
       resourceRoutes,
       appRoutes,
       this.office.routes,
+      commentRoutes(this.comments, this.office.documents),
       this.events.routes,
     ];
     this.gateway = new Gateway(this.tenant, routes.flat(), options);

@@ -95,7 +95,9 @@ export class Inbox {
   /** Queues finished messages again, as a new turn in the place of the command that asked for it. */
   reopen(rows: Accepted[], command: Accepted): void {
     this.db.run(
-      `UPDATE inbox SET state = 'waiting', finished_at = NULL, acted = 0, starts = 0, turn_id = ?, due_at = ? WHERE ${AMONG}`,
+      `UPDATE inbox SET state = 'waiting', finished_at = NULL, acted = 0, starts = 0, turn_id = iif(id = ?, ?, NULL), due_at = ?
+       WHERE ${AMONG}`,
+      Math.min(...rows.map(({ id }) => id)),
       command.id,
       command.dueAt,
       ids(rows),
@@ -110,6 +112,11 @@ export class Inbox {
 
   remove(id: number): void {
     this.db.run("DELETE FROM inbox WHERE id = ?", id);
+  }
+
+  /** Takes the message out, unless it has had its outcome. */
+  removeMessage(messageId: string): Accepted | undefined {
+    return this.#rows("DELETE FROM inbox WHERE message_id = ? AND state <> 'done' RETURNING *", messageId)[0];
   }
 
   /** The messages of this person's last finished turn. */

@@ -62,14 +62,17 @@ export class Attempts {
     return (await this.#findEarlier(entry, part)) ?? this.channel.send(entry.to, part, entry.key, this.signal);
   }
 
-  /** Once the key has expired, only the chat's history can tell whether an attempt arrived. */
+  /** Once the key has expired, only the chat's history can tell whether an attempt arrived. A comment has no key. */
   async #findEarlier({ id, to, key, keyedAt, isInDoubt }: Entry, part: Part): Promise<string | undefined> {
-    if (!isInDoubt || Math.abs(Date.now() - keyedAt) < KEY_TRUSTED_MS) return undefined;
-    const found = await this.channel.findSent(to, part, key, keyedAt - CLOCK_SKEW_MS, this.signal).catch((error) => {
-      if (isPassing(error) || !(error instanceof CallError) || error.kind === "quota") throw error;
+    const isComment = to.commenter !== undefined && part.kind === "text";
+    if (!isInDoubt || (!isComment && Math.abs(Date.now() - keyedAt) < KEY_TRUSTED_MS)) return undefined;
+    const match = await this.channel.findSent(to, part, key, keyedAt - CLOCK_SKEW_MS, this.signal).catch((error) => {
+      if (isComment || isPassing(error) || !(error instanceof CallError) || error.kind === "quota") throw error;
       // Where history is closed to the bot, twice is better than never.
       return undefined;
     });
+    // An earlier entry may have had the same text.
+    const found = match && !this.outbox.byMessage(match) ? match : undefined;
     if (!found) this.outbox.clearDoubt(id);
     return found;
   }

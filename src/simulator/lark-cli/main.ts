@@ -13,6 +13,7 @@ const COMMANDS: Record<string, (call: Invocation) => void | Promise<void>> = {
   "im +messages-reply": reply,
   "im +messages-resources-download": download,
   "event consume": async (call): Promise<void> => (await import("./consume.ts")).consume(call),
+  "event list": async (): Promise<void> => (await import("./consume.ts")).listKeys(),
   "event stop": async (call): Promise<void> => (await import("./stop.ts")).stop(call),
 };
 
