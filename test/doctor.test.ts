@@ -74,8 +74,9 @@ withEachCli("doctor", (cli) => {
 test("a wrong secret, a missing lark-cli and a bad file each get their own fix", async () => {
   const machine = await createMachine({ api: "https" });
   put(findProfile({ ...machine.env, ROOST_PROFILE: "bad" }).config, '{"modle": {}}');
-  const [secret, cli, file] = await Promise.all(
-    [{ FEISHU_APP_SECRET: "stale-secret" }, { LARK_CLI: "/no/lark-cli" }, { ROOST_PROFILE: "bad" }].map((env) =>
+  const alone = { LARK_CLI: "/no/lark-cli", ROOST_EVENTS: "socket", FEISHU_APP_ID: APP.id };
+  const [secret, cli, file, socket] = await Promise.all(
+    [{ FEISHU_APP_SECRET: "stale-secret" }, { LARK_CLI: "/no/lark-cli" }, { ROOST_PROFILE: "bad" }, alone].map((env) =>
       examine(machine, env, "--essentials"),
     ),
   );
@@ -85,6 +86,10 @@ test("a wrong secret, a missing lark-cli and a bad file each get their own fix",
   });
   expect(cli.of("lark-cli", "fail").text).toContain("npm install -g @larksuite/cli");
   expect(cli.of("models", "ok")).toBeDefined();
+  expect([socket.exitCode, socket.of("lark-cli", "warn").text]).toEqual([
+    0,
+    expect.stringContaining("Without lark-cli"),
+  ]);
   expect(file.of("settings", "fail").text).toContain('unknown setting "modle"');
 });
 

@@ -27,12 +27,13 @@ export interface Additions {
 
 export function openApp(settings: Settings, cli: LarkCli, installation: Installation): App {
   const timeoutMs = settings.lark.timeoutSeconds * 1000;
-  const credentials = credentialsOf(settings, installation);
+  if (usesSocket(settings)) credentialsOf(settings, installation, "The socket needs");
   const cliCall = cliCarrier(cli, installation, timeoutMs);
   const id = installation.appId ?? settings.app.id ?? "";
-  const known = { id, brand: installation.brand, cli };
-  if (!credentials) return { ...known, call: cliCall, usesHttps: false };
-  const call = httpsCarrier(credentials, timeoutMs);
+  const known = { id, brand: settings.app.domain === "lark" ? ("lark" as const) : installation.brand, cli };
+  if (settings.api === "lark-cli" || (!settings.api && !settings.app.secret))
+    return { ...known, call: cliCall, usesHttps: false };
+  const call = httpsCarrier(credentialsOf(settings, installation, "Calls over HTTPS need"), timeoutMs);
   return { ...known, call, usesHttps: true, cliCall: usesSocket(settings) ? undefined : cliCall };
 }
 

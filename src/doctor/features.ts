@@ -72,5 +72,5 @@ export const FEATURES: Feature[] = [
 ];
 
 export function usesSocket(settings: Settings): boolean {
-  return "events" in settings && settings.events === "socket";
+  return settings.events === "socket";
 }
