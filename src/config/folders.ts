@@ -13,6 +13,7 @@ const SECRETS_IN_HOME = [
   ...[".aws", ".azure", ".kube", ".docker", ".config/gcloud", ".config/gh"],
   ...[".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".cargo/credentials.toml"],
   ...[".claude/.credentials.json", ".claude.json", ".codex/auth.json", ".pi/agent/auth.json"],
+  ...[".local/share/opencode/auth.json", ".gemini/oauth_creds.json"],
 ];
 /** `/proc` shows every process's environment. */
 const SYSTEM_SECRETS = ["/proc", "/etc/shadow", "/etc/ssh", "/run/secrets"];
@@ -57,6 +58,8 @@ export function prepareFolders(profile: Profile, settings: Settings, env: NodeJS
     ...SYSTEM_SECRETS,
     ...SECRETS_IN_HOME.map((path) => join(homedir(), path)),
     ...[env.LARKSUITE_CLI_CONFIG_DIR, env.LARKSUITE_CLI_DATA_DIR].filter((path) => path !== undefined && path !== ""),
+    ...(env.CLAUDE_CONFIG_DIR ? [join(env.CLAUDE_CONFIG_DIR, ".credentials.json")] : []),
+    ...(env.CODEX_HOME ? [join(env.CODEX_HOME, "auth.json")] : []),
   ].map((path) => bestRealPath(resolve(String(path))));
 
   const state = bestRealPath(profile.home);
