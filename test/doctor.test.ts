@@ -40,6 +40,7 @@ withEachCli("doctor", (cli) => {
     const { exitCode, findings, of } = await examine(machine);
     expect(exitCode).toBe(1);
     expect(findings.filter(({ state, fix }) => state !== "ok" && !fix)).toEqual([]);
+    expect(findings.filter(({ text }) => text.startsWith("Cannot check"))).toEqual([]);
     expect(findings.filter(({ check, state }) => check === "scopes" && state !== "ok")).toMatchObject([
       {
         state: "warn",

@@ -33,7 +33,7 @@ export function checkDisk({ folder }: Profile, megabytes: number = freeMegabytes
 
 export async function checkSandbox(): Promise<Finding> {
   const check = "sandbox";
-  const problem = await (await import("../tools/shell/sandbox.ts")).prepareSandbox();
+  const problem = await (await import("../tools/shell/sandbox.ts")).whyNoSandbox();
   if (!problem)
     return { check, state: "ok", text: { en: "Shell commands run in a sandbox.", zh: "Shell 命令在沙箱中运行。" } };
   return {
