@@ -1,11 +1,17 @@
 import { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
+import { addConfigCommands } from "./cli/config.ts";
+import { addDoctorCommand } from "./cli/doctor.ts";
 import { addExtensionCommands } from "./cli/extension-commands.ts";
+import { addInitCommand } from "./cli/init.ts";
+import { addProfileCommands } from "./cli/profile.ts";
+import { addServiceCommands } from "./cli/service.ts";
 import { messageOf, SetupError } from "./core/errors.ts";
 
 const program = new Command("roost").description(manifest.description).version(manifest.version);
 
 // Each subcommand is loaded on demand, so that `roost status` does not pay for the resident's libraries.
+addInitCommand(program);
 program
   .command("run")
   .description("run in the foreground")
@@ -32,6 +38,7 @@ program
   .description("show the end of the log")
   .option("-f, --follow", "keep showing new lines")
   .action(async (options) => (await import("./cli/logs.ts")).logs(options));
+for (const add of [addDoctorCommand, addConfigCommands, addServiceCommands, addProfileCommands]) add(program);
 program
   .command("demo")
   .description("try Roost in a browser against a simulated Feishu, with no account")

@@ -75,6 +75,8 @@ export interface Destination {
   thread?: { id: string; replyTo: string };
   /** Set for a document's comment thread. This person's direct chat gets what the thread cannot take. */
   commenter?: string;
+  /** The message that is being answered, so that the log can follow it to its receipt. */
+  cause?: string;
 }
 
 /** A document stands where a chat would. Its id, and those of its comments, start with this. */
@@ -91,9 +93,10 @@ export function replyDestination({
   pressedOn,
   senderId,
 }: Posted & Partial<Incoming>): Destination {
-  if (!threadId) return { id: chatId };
+  const to = { id: chatId, cause: id };
+  if (!threadId) return to;
   const thread = { id: threadId, replyTo: pressedOn ?? id };
-  return isDocument(chatId) ? { id: chatId, thread, commenter: senderId } : { id: chatId, thread };
+  return isDocument(chatId) ? { ...to, thread, commenter: senderId } : { ...to, thread };
 }
 
 /** A conversation is a chat, or one thread of it. It has one queue, one attachments folder and its own sessions. */

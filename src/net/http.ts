@@ -19,6 +19,7 @@ export interface Outgoing {
   signal?: AbortSignal;
 }
 
+const ignore = (): void => undefined;
 const agents = new Map<string, Promise<Agent>>();
 
 /**
@@ -36,6 +37,8 @@ export async function request(url: URL, { method, headers, body, signal }: Outgo
   });
   // Later failures also destroy the response, and surface when it is read.
   outgoing.on("error", () => undefined).end(body?.bytes);
+  // An abort just as the response ends fails the socket after Node has taken its own listener off.
+  outgoing.on("socket", (socket) => socket.off("error", ignore).on("error", ignore));
   const [response] = await once(outgoing, "response");
   return response;
 }

@@ -31,6 +31,7 @@ import { buildExtensions } from "./extensions.ts";
 import type { Link } from "./link.ts";
 import type { Setup } from "./setup.ts";
 import { buildToolkit } from "./toolkit.ts";
+import { upkeepCommands } from "./upkeep.ts";
 
 export interface Surroundings {
   store: Store;
@@ -40,6 +41,7 @@ export interface Surroundings {
   log: Log;
   signal: AbortSignal;
   onError(error: unknown): void;
+  restart(): void;
 }
 
 /** The way of a message: in at the door, through a turn, and out with the courier. */
@@ -110,6 +112,7 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
     ...accessCommands(people, channel),
     ...configCommands(settings),
     reconnectCommand((why) => source.rebuild(why)),
+    ...upkeepCommands(setup, shared),
     helpCommand(commands.all),
   );
   extensions.addCommands(dispatcher);

@@ -79,7 +79,7 @@ function grantedScopes(tenant: Tenant): object[] {
 }
 
 function mintToken(tenant: Tenant, id: unknown, secret: unknown): string {
-  if (id !== APP.id || secret !== APP.secret) throw new PlatformError(10014, "app secret invalid");
+  if (id !== tenant.appId || secret !== APP.secret) throw new PlatformError(10014, "app secret invalid");
   const [current = newId("t-")] = tenant.tokens;
   tenant.tokens.add(current);
   return current;

@@ -4,6 +4,7 @@ import { api, download, reply, send } from "./calls.ts";
 import { Client } from "./client.ts";
 import { Invocation, VERSION } from "./invocation.ts";
 import { CliError, invalid, print, printError } from "./output.ts";
+import { addProfile, listProfiles, logIn } from "./profiles.ts";
 
 const SKILL = { name: "lark-im", description: "Messages and chats." };
 
@@ -13,6 +14,9 @@ const COMMANDS: Record<string, (call: Invocation) => void | Promise<void>> = {
   "skills list": (): void => print({ ok: true, skills: [SKILL], count: 1 }),
   "skills read": readSkill,
   "auth status": authStatus,
+  "auth login": logIn,
+  "profile list": listProfiles,
+  "profile add": addProfile,
   "im +messages-send": send,
   "im +messages-reply": reply,
   "im +messages-resources-download": download,
@@ -40,7 +44,7 @@ async function authStatus(call: Invocation): Promise<void> {
   const bot = call.has("verify")
     ? await verified().catch((error) => ({ status: "verify_failed", available: false, message: error.message }))
     : { status: "ready", available: true };
-  print({ appId: app.appId, brand: app.brand, identities: { bot } });
+  print({ appId: app.appId, brand: app.brand, identities: { bot, user: { available: Boolean(app.users?.length) } } });
 }
 
 try {
