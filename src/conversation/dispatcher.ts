@@ -24,7 +24,7 @@ const MAX_STARTS = 6;
 const MAX_SHOWN_WAITING = 5;
 
 /** What occupies a conversation: a turn, or a slow command that has its place in the queue. */
-export type Occupant = Pick<Turn, "starter" | "rows" | "card" | "offer" | "stop">;
+export type Occupant = Pick<Turn, "starter" | "rows" | "card" | "offer" | "stop"> & Partial<Pick<Turn, "withdraw">>;
 
 export interface DispatcherOptions {
   store: Store;
@@ -68,6 +68,8 @@ export class Dispatcher {
       else inbox.putBack(rows);
     }
     this.wakeAll();
+    // Its message may have been recalled.
+    for (const { conversation } of this.options.store.outbox.openCards("turn")) this.wake(conversation);
   }
 
   /** Takes note of a row that has just joined the inbox. With `steer`, it is meant for its sender's running turn. */

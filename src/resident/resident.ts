@@ -35,6 +35,8 @@ export class Resident {
   readonly #link: Link;
   readonly #pipeline: Pipeline;
   #fault: unknown;
+  /** Whether the stop was asked for as a restart, which is for the caller of `run` to bring about. */
+  restarts = false;
 
   constructor(
     private readonly setup: Setup,
@@ -63,6 +65,7 @@ export class Resident {
       log,
       signal: this.#halt.signal,
       onError: (error): void => this.fail(error),
+      restart: (): void => this.#beginStop(this.restarts || !this.#stopping.signal.aborted),
     });
     this.#connect(hooks);
   }
@@ -83,6 +86,7 @@ export class Resident {
 
   /** The first call lets work drain; a second ends it at once. Unfinished work waits for the next start. */
   stop(): void {
+    this.restarts = false;
     (this.#stopping.signal.aborted ? this.#halt : this.#stopping).abort();
   }
 
@@ -95,12 +99,18 @@ export class Resident {
     this.#logFile.log.error({ err: error }, "stopping after an error");
   }
 
+  #beginStop(restarts: boolean): void {
+    this.restarts = restarts;
+    this.#stopping.abort();
+  }
+
   #connect(hooks: ResidentHooks): void {
     const { source, identity, meter } = this.#link;
     const { door, catchUp, dispatcher, courier } = this.#pipeline;
     source
       .on("messages", (messages) => door.admit(messages))
       .on("press", (press) => door.admitPress(press))
+      .on("recall", (recall) => door.recall(recall))
       .on("dropped", () => catchUp.noteGap())
       .on("connection", ({ state }) => catchUp.noteConnection(state === "listening"))
       .on("connection", ({ state }) => state === "listening" && courier.tryAgainNow())
@@ -128,7 +138,7 @@ export class Resident {
     await serveControl(
       profile,
       () => this.#status(),
-      () => this.#stopping.abort(),
+      () => this.#beginStop(false),
     );
     source.start();
     vigil.start(this.#stopping.signal);
@@ -197,6 +207,7 @@ export class Resident {
       lastEventAt: source.lastEventAt,
       hearsButtons: source.hearsPresses,
       buttonProblem: source.pressProblem,
+      commentProblem: source.commentProblem,
       owner: { id: identity.known.ownerId, problem: identity.problems.ownerId },
       agent: this.#settings.configured.agent,
       model: models.chat?.name,

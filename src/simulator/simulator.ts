@@ -1,6 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { Accounts } from "./api/accounts.ts";
 import { appRoutes } from "./api/app.ts";
 import { cardRoutes } from "./api/cardkit.ts";
+import { commentRoutes } from "./api/comments.ts";
 import { buttonsOf } from "./api/content.ts";
 import { Gateway, type GatewayOptions } from "./api/gateway.ts";
 import { historyRoutes } from "./api/history.ts";
@@ -8,6 +10,7 @@ import { messageRoutes } from "./api/messages.ts";
 import { Office } from "./api/office.ts";
 import { resourceRoutes } from "./api/resources.ts";
 import { BUS_PATH } from "./bus/protocol.ts";
+import { Comments } from "./comments.ts";
 import { OWNER_ID } from "./ids.ts";
 import { LongConnection } from "./long-connection.ts";
 import { type Loopback, serveOnLoopback } from "./loopback.ts";
@@ -20,7 +23,9 @@ export type { Utterance };
 export class Simulator {
   readonly tenant = new Tenant();
   readonly office = new Office();
+  readonly accounts = new Accounts();
   readonly events: LongConnection;
+  readonly comments: Comments;
   readonly gateway: Gateway;
   readonly #clock = setInterval(() => this.tenant.closeOverdueStreams(), 1000).unref();
 
@@ -35,13 +40,16 @@ export class Simulator {
     options: GatewayOptions,
   ) {
     this.events = new LongConnection(this.tenant, loopback);
+    this.comments = new Comments(this.tenant, this.events);
     const routes = [
       messageRoutes,
       historyRoutes,
       cardRoutes,
       resourceRoutes,
       appRoutes,
+      this.accounts.routes,
       this.office.routes,
+      commentRoutes(this.comments, this.office.documents),
       this.events.routes,
     ];
     this.gateway = new Gateway(this.tenant, routes.flat(), options);

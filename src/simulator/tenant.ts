@@ -87,6 +87,8 @@ export class Tenant extends EventEmitter<{ message: [Message]; update: [Message]
   readonly resources = new Map<string, Resource>();
   readonly tokens = new Set<string>();
   readonly sentByUuid = new Map<string, { message: Message; expiresAt: number }>();
+  /** The id that the app signs in with. */
+  appId = APP.id;
   scopes = new Set(QR_SCOPES);
   /** Display names by open id. */
   names = new Map([

@@ -114,6 +114,11 @@ export class Inbox {
     this.db.run("DELETE FROM inbox WHERE id = ?", id);
   }
 
+  /** Takes the message out, unless it has had its outcome. */
+  removeMessage(messageId: string): Accepted | undefined {
+    return this.#rows("DELETE FROM inbox WHERE message_id = ? AND state <> 'done' RETURNING *", messageId)[0];
+  }
+
   /** The messages of this person's last finished turn. */
   lastTurn(conversation: string, senderId: string): Accepted[] {
     return this.#rows(

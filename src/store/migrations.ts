@@ -90,6 +90,24 @@ export const MIGRATIONS: string[] = [
     name TEXT NOT NULL
   ) STRICT;
 
+  CREATE TABLE memories (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    person TEXT NOT NULL,
+    place TEXT NOT NULL,
+    kind TEXT NOT NULL CHECK (kind IN ('fact', 'said', 'answered')),
+    text TEXT NOT NULL,
+    at INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX memories_by_scope ON memories (person, place);
+  CREATE INDEX memories_facts ON memories (person) WHERE kind = 'fact';
+  CREATE INDEX memories_by_age ON memories (at) WHERE kind <> 'fact';
+  CREATE VIRTUAL TABLE fact_words USING fts5 (words, scopes, content = '', contentless_delete = 1, tokenize = porter);
+  CREATE VIRTUAL TABLE message_words USING fts5 (words, scopes, content = '', contentless_delete = 1, tokenize = porter);
+  CREATE TRIGGER memories_forgotten AFTER DELETE ON memories BEGIN
+    DELETE FROM fact_words WHERE rowid = old.id;
+    DELETE FROM message_words WHERE rowid = old.id;
+  END;
+
   CREATE TABLE notes (
     scope TEXT NOT NULL,
     name TEXT NOT NULL,

@@ -29,7 +29,7 @@ export function openToolbox(all: Tool[], turn: Omit<ToolContext, "mask">, mask: 
       throw new Error(`There is no tool "${name}". Use one of: ${tools.map((known) => known.name).join(", ")}.`);
     const parsed = tool.schema.safeParse(withoutNulls(args));
     if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
-    if (tool.risk !== "read") context.willAct();
+    if (tool.risk !== "read" && !tool.saysWhenItActs) context.willAct();
     return tool.run(parsed.data, context);
   }
 

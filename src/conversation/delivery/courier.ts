@@ -143,7 +143,10 @@ export class Courier {
     const result = await this.#attempts.make(entry);
     if (result.error) {
       store.outbox.recordFailure(id, result.error.kind === "transient");
-      log.warn({ outbox: id, kind: result.error.kind, error: result.error.message }, "send failed");
+      log.warn(
+        { message: entry.to.cause, outbox: id, kind: result.error.kind, error: result.error.message },
+        "send failed",
+      );
       return result.error;
     }
     store.db.transaction(() => {
@@ -151,7 +154,10 @@ export class Courier {
       // The platform cannot be relied on to give back a card's final text, and someone may quote it.
       if (parcel.kind === "update") store.outbox.revise(parcel.card, { kind: "text", view: parcel.view, form: "card" });
     });
-    log.info({ outbox: id, conversation, kind: parcel.kind, receipt: result.messageId }, "sent");
+    log.info(
+      { message: entry.to.cause, outbox: id, conversation, kind: parcel.kind, receipt: result.messageId },
+      "sent",
+    );
     this.#receipts.emit(conversation, id, { state: "sent", since });
     if ("path" in parcel) rmSync(parcel.path, { force: true });
     return undefined;
@@ -171,6 +177,10 @@ export class Courier {
         return this.#wait(step, entry, error);
       case "replace":
         return store.outbox.replace(id, step.to, step.parcel);
+      case "divert": {
+        const footer = notInDocument(error)[composer.languageOf(step.to.id)];
+        return store.outbox.replace(id, step.to, { ...step.parcel, view: { ...step.parcel.view, footer } });
+      }
       case "revise":
         return store.outbox.revise(id, step.parcel);
       case "attach":
@@ -196,7 +206,7 @@ export class Courier {
     const { id, conversation, to, parcel } = entry;
     if (parcel.kind === "update" && !parcel.isEssential && conversation === conversationOf(to))
       return this.#lanes.wake(store.outbox.setAside(id));
-    const behind = mayBeOvertaken && store.outbox.behind(entry);
+    const behind = mayBeOvertaken && !to.commenter && store.outbox.behind(entry);
     if (behind && parcel.kind !== "update" && !(await this.#deliver(behind))) {
       const step = simpler(to, parcel);
       return this.#take(step.action === "replace" ? { ...step, action: "revise" } : step, entry, error);
@@ -215,6 +225,13 @@ export class Courier {
     });
     this.#receipts.emit(conversation, id, { state: "failed", reason: error.message });
   }
+}
+
+function notInDocument({ message }: CallError): Words {
+  return {
+    en: `This answers your comment in a document, where I could not post it: ${message}`,
+    zh: `这是对你在文档中评论的回答，未能发在评论里：${message}`,
+  };
 }
 
 function undelivered(name: string | undefined, { kind, message }: CallError): Words {

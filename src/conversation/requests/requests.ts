@@ -79,7 +79,8 @@ export class Requests {
   askerFor(origin: Origin): Asker {
     return {
       approve: (approval, signal): Promise<Ruling> => this.#approve(approval, origin, signal),
-      ask: (question, signal): Promise<string | undefined> => this.#open({ question }, origin.to, origin, signal),
+      ask: (question, signal): Promise<string | undefined> =>
+        this.#open({ question }, cardPlace(origin.to), origin, signal),
     };
   }
 
@@ -106,7 +107,8 @@ export class Requests {
     const { starter, session } = origin;
     const grant = approval.grant && JSON.stringify([session, starter.id, approval.grant.key]);
     if (grant && this.#grants.has(grant)) return "allowed";
-    const to = ranksAs(starter.role, approval.decider) ? origin.to : { id: this.options.people.identity.ownerId ?? "" };
+    const isAskedHere = ranksAs(starter.role, approval.decider) && !origin.to.commenter;
+    const to = isAskedHere ? origin.to : { id: this.options.people.identity.ownerId ?? "" };
     const decision = (await this.#open({ approval }, to, origin, signal)) as Decision | undefined;
     if (grant && decision === "session") this.#grants.add(grant);
     if (!decision) return "unanswered";
@@ -179,6 +181,11 @@ export class Requests {
     const code = Array.from({ length: 4 }, () => CODE_CHARACTERS[randomInt(CODE_CHARACTERS.length)]).join("");
     return this.#pending.has(code) ? this.#newCode() : code;
   }
+}
+
+/** A comment thread shows no card. */
+function cardPlace(to: Destination): Destination {
+  return to.commenter ? { id: to.commenter } : to;
 }
 
 export function decide(request: Request, decision: Decision): void {

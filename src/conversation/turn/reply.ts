@@ -65,7 +65,7 @@ export class Reply {
   open(): void {
     const { channel, courier, outbox, style, economy, signal } = this.options;
     const waiting: Part = { kind: "text", view: placeholder(this.#language), form: "live", isPlaceholder: true };
-    const isStreaming = style.streaming && economy !== "minimal";
+    const isStreaming = style.streaming && economy !== "minimal" && !this.#to.commenter;
     const id =
       outbox.openTurnCard(conversationOf(this.#to))?.id ??
       (isStreaming ? courier.post(this.#to, [waiting], { openFor: "turn" })[0] : undefined);

@@ -72,12 +72,15 @@ export class Turn {
     return this.options.reply.card;
   }
 
+  get #isUntouched(): boolean {
+    return this.#run.text === "" && this.#run.steps.length === 0 && this.#run.end === undefined;
+  }
+
   /** Says whether the turn takes the message, by starting again with it or by steering. */
   offer(row: Accepted, steer: boolean): boolean {
     if (this.#isOver || this.#ending || row.message.senderId !== this.starter.id) return false;
-    const isUntouched = this.#run.text === "" && this.#run.steps.length === 0 && this.#run.end === undefined;
     const [next] = this.options.store.inbox.queue(row.conversation, "waiting", 1);
-    if (isUntouched && next?.id === row.id && this.rows.length < MAX_BURST) {
+    if (this.#isUntouched && next?.id === row.id && this.rows.length < MAX_BURST) {
       this.#claim([row]);
       this.#attempt.abort();
       return true;
@@ -90,6 +93,16 @@ export class Turn {
 
   stop(): void {
     this.#end({ outcome: "stopped" });
+  }
+
+  /** For a recalled message. If nothing has been done yet, the others of its burst go on without it. */
+  withdraw(row: Accepted): void {
+    const others = this.rows.filter(({ id }) => id !== row.id);
+    if (others.length === this.rows.length) return;
+    if (others.length > 0 && this.#isUntouched) {
+      this.rows = others;
+      this.#attempt.abort();
+    } else this.stop();
   }
 
   /** Says whether it came to an outcome. */
@@ -174,7 +187,8 @@ export class Turn {
   #takeSteered(signal: AbortSignal): ReturnType<Job["steered"]> {
     const rows = this.#steered.splice(0);
     const claim = (): boolean => {
-      const isInTime = !signal.aborted && this.#run.end === undefined;
+      const isRecalled = rows.some(({ message }) => !this.options.store.inbox.has(message.id));
+      const isInTime = !signal.aborted && this.#run.end === undefined && !isRecalled;
       if (isInTime) this.#claim(rows);
       return isInTime;
     };

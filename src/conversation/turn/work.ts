@@ -7,9 +7,9 @@ import { type Incoming, replyDestination } from "../../core/message.ts";
 import type { Input, Placement } from "../../core/run.ts";
 import type { Mask } from "../../core/secrets.ts";
 import { oneLine } from "../../core/text.ts";
+import type { Outfitter } from "../../extensions/outfitter.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tool, ToolContext } from "../../tools/tool.ts";
-import { openToolbox } from "../../tools/toolbox.ts";
 import type { People } from "../people.ts";
 import type { Assignment, Places } from "../places.ts";
 import { type Prepared, prepare } from "../prepare/prepare.ts";
@@ -26,6 +26,7 @@ export interface WorkshopOptions {
   tools: Tool[];
   folders: Folders;
   models: Models;
+  extensions: Pick<Outfitter, "run">;
   mask: Mask;
 }
 
@@ -34,11 +35,11 @@ export class Workshop {
   constructor(private readonly options: WorkshopOptions) {}
 
   async work(job: Job): Promise<void> {
-    const { store, places, tools, mask } = this.options;
+    const { store, places, tools, extensions, mask } = this.options;
     const { turnId, conversation, starter, messages, emit, signal } = job;
     const last = messages.at(-1) as Incoming;
     const assigned = places.ready(places.of({ conversation, chatId: last.chatId }, starter, signal));
-    const { agent, place } = assigned;
+    const { name, agent, place } = assigned;
     const since = this.#readSince(last, conversation, starter);
     const { input, isEmpty, typed } = await this.#prepare(messages, job, assigned, since);
     if (isEmpty) return emit({ type: "end", outcome: "completed" });
@@ -52,10 +53,8 @@ export class Workshop {
     };
     const { asker, willAct } = context;
     const steering = { take, onWaiting: job.onSteered };
-    await agent.run(
-      { ...place, turnId, starter, input, steering, asker, willAct, tools: openToolbox(tools, context, mask) },
-      emit,
-    );
+    const request = { ...place, turnId, starter, input, steering, asker, willAct };
+    await extensions.run({ name, agent, request, tools, context, typed }, emit);
     if (since !== undefined && !signal.aborted) store.sessions.markRead(place.session, last.sentAt);
   }
 

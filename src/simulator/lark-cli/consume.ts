@@ -1,16 +1,24 @@
 import type { PlatformEvent } from "../bus/protocol.ts";
 import { MESSAGE_EVENT, PRESS_EVENT } from "../ids.ts";
+import { COMMENT_EVENT } from "../notices.ts";
 import { attachToBus, findBus } from "./bus-link.ts";
 import { signIn } from "./calls.ts";
 import type { Client } from "./client.ts";
+import { type CommentEvent, commentLine } from "./comment-line.ts";
 import { eventLine, type Press, pressLine, type ReceiveEvent } from "./event-line.ts";
 import type { Invocation } from "./invocation.ts";
-import { CliError, invalid, unmet } from "./output.ts";
+import { CliError, invalid, print, unmet } from "./output.ts";
 
 const SCOPE_OF_KEY = new Map([
   [MESSAGE_EVENT, "im:message.p2p_msg:readonly"],
   [PRESS_EVENT, "im:message:readonly"],
 ]);
+// No released lark-cli has this key.
+if (process.env.LARKSUITE_CLI_STAND_IN_COMMENTS) SCOPE_OF_KEY.set(COMMENT_EVENT, "docs:document.comment:read");
+
+export function listKeys(): void {
+  print([...SCOPE_OF_KEY.keys()].map((key) => ({ key, event_type: key })));
+}
 
 export async function consume(call: Invocation): Promise<void> {
   const key = call.words[2] ?? "";
@@ -47,6 +55,7 @@ export async function consume(call: Invocation): Promise<void> {
         );
       last = line.sequence;
       if (key === MESSAGE_EVENT) console.log(eventLine(line.event as ReceiveEvent));
+      else if (key === COMMENT_EVENT) console.log(commentLine(line.event as CommentEvent));
       else await printPress(client, line.event as PlatformEvent<Press>);
       received++;
     }

@@ -9,14 +9,16 @@ export const VERSION = process.env.LARKSUITE_CLI_STAND_IN_VERSION ?? "1.0.89";
 const VALUE_FLAGS = [
   ...["as", "profile", "params", "data", "file", "output", "type", "file-key", "message-id"],
   ...["chat-id", "user-id", "msg-type", "content", "idempotency-key"],
+  ...["name", "app-id", "brand", "device-code"],
 ];
-const SWITCHES = ["version", "verify", "force", "reply-in-thread"];
+const SWITCHES = ["version", "verify", "force", "reply-in-thread", "app-secret-stdin", "no-wait", "json", "recommend"];
 
 export interface App {
   name?: string;
   appId: string;
   appSecret: string;
   brand: string;
+  users?: object[];
 }
 
 /** One command line. Flags that Roost has no use for, such as `--text`, are unknown here on purpose. */
