@@ -20,7 +20,7 @@ export interface ScheduleSetup {
   store: Store;
   book: Book;
   settings: LiveSettings;
-  catalogue: Catalogue;
+  openCatalogue(): Promise<Catalogue>;
 }
 
 /** One call of the `schedule` tool. */
@@ -49,10 +49,10 @@ async function propose(
   { lark, catch_up: catchUp, ...args }: ScheduleArgs & { name: string },
   before: Job | undefined,
   context: ToolContext,
-  { store, book, settings, catalogue }: ScheduleSetup,
+  { store, book, settings, openCatalogue }: ScheduleSetup,
 ): Promise<Job> {
   const { starter, replyTo, signal } = context;
-  const to = before?.plan.to ?? replyTo;
+  const to = before?.plan.to ?? { ...replyTo, cause: undefined };
   // A job that is changed from another chat still runs under the rules of its own.
   const rules = {
     starter,
@@ -61,7 +61,12 @@ async function propose(
     botOnly: settings.configured.lark.botOnly,
   };
   const draft = draftOf(
-    { ...args, catchUp, to, calls: lark && (await readCalls(lark, catalogue, signal)) },
+    {
+      ...args,
+      catchUp,
+      to,
+      calls: lark && (lark.length > 0 ? await readCalls(lark, await openCatalogue(), signal) : []),
+    },
     {
       before,
       creatorId: starter.id,

@@ -3,6 +3,7 @@ import type { Roster } from "../agents/roster.ts";
 import type { Command } from "../conversation/commands/command.ts";
 import type { Places } from "../conversation/places.ts";
 import { Book } from "../jobs/book.ts";
+import type { Catalogue } from "../jobs/calls.ts";
 import { jobsCommand } from "../jobs/command.ts";
 import { Outcomes, type OutcomesOptions } from "../jobs/outcomes.ts";
 import { Runner, type RunnerOptions } from "../jobs/runner.ts";
@@ -24,7 +25,7 @@ interface JobsOptions extends Omit<RunnerOptions, "scheduler" | "outcomes" | "re
   roster: Roster;
 }
 
-export function buildJobs({ profile, cli, installation, mask }: Setup, around: JobsOptions): Jobs {
+export function buildJobs({ profile, openCli, mask }: Setup, around: JobsOptions): Jobs {
   const { store, settings, people, courier, places, roster, signal } = around;
   const { identity } = people;
   const scheduler = new Scheduler({ store, identity, tell: (id, words): void => void courier.say({ id }, words) });
@@ -33,17 +34,16 @@ export function buildJobs({ profile, cli, installation, mask }: Setup, around: J
     roster.release(places.of({ conversation, chatId }, { id: senderId, role: "member" }, signal).place);
   const errands = new Runner({ ...around, scheduler, outcomes, release });
   const book = new Book(store, () => scheduler.wake());
-  const catalogue = {
-    run: cli.spawn.bind(cli),
-    version: installation.version,
-    cacheFolder: join(profile.folder, "cache"),
+  const openCatalogue = async (): Promise<Catalogue> => {
+    const { cli, installation } = await openCli();
+    return { run: cli.spawn.bind(cli), version: installation.version, cacheFolder: join(profile.folder, "cache") };
   };
   scheduler.on("tick", () => errands.stopCancelled());
   courier.on("finished", (part, problem) => outcomes.noteDelivery(part, problem));
   return {
     scheduler,
     errands,
-    tool: scheduleTool({ store, book, settings, catalogue }),
+    tool: scheduleTool({ store, book, settings, openCatalogue }),
     command: jobsCommand(store, book),
   };
 }
