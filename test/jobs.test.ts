@@ -192,7 +192,7 @@ test("the guard lets a run make the planned calls, and puts any other to a perso
     const risk = /fetch|list/.test(args[1]) ? "read" : "write";
     return { stdout: args.at(-1) === "--help" ? `${usage}\nRisk: ${risk}` : String(ran.push(args)), stderr: "" };
   }
-  const setup = { run, version: "1", cacheFolder: scratch(), botOnly: false };
+  const setup = { run, version: "1", cacheFolder: scratch(), botOnly: false, countCall() {} };
   const plan = (...lines) => readCalls(lines, setup, new AbortController().signal);
   const calls = await plan(
     "lark-cli docs +update --doc 'A' --command append --as user",
@@ -200,7 +200,10 @@ test("the guard lets a run make the planned calls, and puts any other to a perso
     "im +chat-messages-list --chat-id oc_here",
   );
   async function verdict(line, { decider = "owner", ...options } = {}) {
-    const turn = openTurn(larkTool(setup), { allowance: { calls, targets: [], decider }, ...options });
+    const turn = openTurn(
+      larkTool(async () => setup),
+      { allowance: { calls, targets: [], decider }, ...options },
+    );
     const before = ran.length;
     await turn.use({ args: line.split(" ") });
     return turn.asked.length > 0 ? "asks" : ran.length > before ? "runs" : "refused";
