@@ -4,6 +4,7 @@ import { addConfigCommands } from "./cli/config.ts";
 import { addDoctorCommand } from "./cli/doctor.ts";
 import { addExtensionCommands } from "./cli/extension-commands.ts";
 import { addInitCommand } from "./cli/init.ts";
+import { addJobCommands } from "./cli/jobs.ts";
 import { addProfileCommands } from "./cli/profile.ts";
 import { addServiceCommands } from "./cli/service.ts";
 import { messageOf, SetupError } from "./core/errors.ts";
@@ -45,6 +46,7 @@ program
   .option("--port <number>", "the page's port (default: any free one)")
   .action(async (options) => (await import("./cli/demo.ts")).demo(options));
 addExtensionCommands(program);
+addJobCommands(program);
 
 try {
   await program.parseAsync();

@@ -9,6 +9,7 @@ import { type CommandReply, HANDED_ON } from "./commands/command.ts";
 import type { Commands } from "./commands/commands.ts";
 import type { Speech } from "./delivery/composer.ts";
 import type { Courier } from "./delivery/courier.ts";
+import type { Errand, Errands } from "./errand.ts";
 import type { CatchUp } from "./intake/catch-up.ts";
 import { Lanes } from "./lanes.ts";
 import { ACCESS_GONE, CUT_OFF, interrupted, tooOld } from "./notices.ts";
@@ -33,6 +34,7 @@ export interface DispatcherOptions {
   commands: Commands;
   courier: Courier;
   turns: Turns;
+  errands: Errands;
   catchUp: CatchUp;
   log: Log;
   /** Ends all work. Turns are left as a crash would leave them, for `start` to settle. */
@@ -64,8 +66,9 @@ export class Dispatcher {
     const running = inbox.inState("running");
     for (const turnId of new Set(running.map((row) => row.turnId))) {
       const rows = running.filter((row) => row.turnId === turnId);
-      if (rows.some(({ acted, starts }) => acted || starts >= MAX_STARTS)) this.#conclude(rows, interrupted(rows));
-      else inbox.putBack(rows);
+      if (rows.every(({ acted, starts }) => !acted && starts < MAX_STARTS)) inbox.putBack(rows);
+      else if (rows[0]?.message.errand) this.options.errands.interrupted(rows[0]);
+      else this.#conclude(rows, interrupted(rows));
     }
     this.wakeAll();
     // Its message may have been recalled.
@@ -152,13 +155,17 @@ export class Dispatcher {
   }
 
   async #runNext(conversation: string): Promise<boolean> {
-    const { store, catchUp, signal } = this.options;
+    const { store, errands, catchUp, signal } = this.options;
     const queue = (limit?: number): Accepted[] =>
       signal.aborted || this.#isClosing ? [] : store.inbox.queue(conversation, "waiting", limit);
     const [known] = queue(1);
     if (!known) {
       if (!signal.aborted && !this.#isClosing) this.#dismissCard(conversation);
       return false;
+    }
+    if (known.message.errand) {
+      await errands.attend(queue, (row, errand) => this.#runTurn([row], errand));
+      return true;
     }
     await catchUp.cleared(known);
     // What was found may have to wait for the bot's id. Its review wakes this lane.
@@ -176,14 +183,14 @@ export class Dispatcher {
     return true;
   }
 
-  async #runTurn(rows: Accepted[]): Promise<void> {
+  async #runTurn(rows: Accepted[], errand?: Errand): Promise<void> {
     const { people, turns, log } = this.options;
     const [first] = rows;
     if (!first) return;
     const role = people.roleOf(first.message);
     if (!role) return this.#conclude(rows, ACCESS_GONE);
 
-    const turn = turns.begin(rows, { id: first.message.senderId, role });
+    const turn = turns.begin(rows, { id: first.message.senderId, role }, errand);
     this.#running.set(first.conversation, turn);
     const isFinished = await turn.perform().finally(() => this.#running.delete(first.conversation));
     if (isFinished) for (const { message } of turn.rows) log.info({ message: message.id }, "answered");

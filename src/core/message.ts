@@ -53,6 +53,8 @@ export interface Incoming extends Posted {
   pressedOn?: string;
   /** Its event held no text, as a comment's does not. */
   isUnread?: true;
+  /** Nobody sent it: it stands for a job's run. In a thread, that answers the message `replyTo`. */
+  errand?: { id: number; replyTo?: string };
 }
 
 export type Recall = Pick<Posted, "id" | "chatId">;
@@ -91,11 +93,12 @@ export function replyDestination({
   chatId,
   threadId,
   pressedOn,
+  errand,
   senderId,
 }: Posted & Partial<Incoming>): Destination {
   const to = { id: chatId, cause: id };
   if (!threadId) return to;
-  const thread = { id: threadId, replyTo: pressedOn ?? id };
+  const thread = { id: threadId, replyTo: errand?.replyTo ?? pressedOn ?? id };
   return isDocument(chatId) ? { ...to, thread, commenter: senderId } : { ...to, thread };
 }
 

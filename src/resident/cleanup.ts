@@ -66,7 +66,7 @@ export async function cleanUp(
   await removeAbandoned(TRANSFER_PREFIX, now - IN_USE_MS);
   await removeAbandoned(SCRATCH_PREFIX, now - SCRATCH_IN_USE_MS);
 
-  const pruned = [store.inbox, store.outbox, store.passed, store.history].map((table) =>
+  const pruned = [store.inbox, store.outbox, store.passed, store.history, store.jobRuns, store.jobs].map((table) =>
     table.prune(now - ROWS_KEPT_MS),
   );
   const threads = store.cursors.pruneThreads(now - QUIET_THREAD_DAYS * DAY);

@@ -10,19 +10,23 @@ import type { Status } from "../core/status.ts";
 const SOCKET_NAME = "control.sock";
 const STATUS_TIMEOUT_MS = 5000;
 
-export type ControlRequest = "status" | "stop";
+export type ControlRequest = "status" | "stop" | "jobs";
 
 /**
  * A client writes one request and gets the status back. After `stop` the connection stays open until the process is
  * gone, so that the client can wait for that. Only the holder of the profile's lock may call this.
  */
-export async function serveControl(profile: Profile, status: () => Status, stop: () => void): Promise<Server> {
+export async function serveControl(
+  profile: Profile,
+  status: () => Status,
+  hear: (request: ControlRequest) => void,
+): Promise<Server> {
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     socket.unref().on("error", () => socket.destroy());
     socket.once("data", (request) => {
       socket.write(JSON.stringify(status()));
-      if (request.toString() === "stop") stop();
-      else socket.end();
+      hear(request.toString() as ControlRequest);
+      if (request.toString() !== "stop") socket.end();
     });
   });
   rmSync(join(profile.folder, SOCKET_NAME), { force: true });
@@ -37,7 +41,7 @@ export async function serveControl(profile: Profile, status: () => Status, stop:
 export async function askResident(profile: Profile, request: ControlRequest): Promise<Status | undefined> {
   if (!existsSync(profile.folder)) return undefined;
   const socket: Socket = atSocket(profile, (address) => connect(address));
-  if (request === "status") {
+  if (request !== "stop") {
     socket.setTimeout(STATUS_TIMEOUT_MS, () =>
       socket.destroy(new SetupError("Roost is running but does not answer. See `roost logs`.")),
     );

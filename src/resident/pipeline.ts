@@ -25,9 +25,11 @@ import { Workshop } from "../conversation/turn/work.ts";
 import type { Log } from "../core/log.ts";
 import type { Status } from "../core/status.ts";
 import { MINUTE } from "../core/time.ts";
+import type { Scheduler } from "../jobs/scheduler.ts";
 import type { Store } from "../store/store.ts";
 import { buildRoster } from "./agents.ts";
 import { buildExtensions } from "./extensions.ts";
+import { buildJobs } from "./jobs.ts";
 import type { Link } from "./link.ts";
 import type { Setup } from "./setup.ts";
 import { buildToolkit } from "./toolkit.ts";
@@ -51,6 +53,7 @@ export interface Pipeline {
   dispatcher: Dispatcher;
   requests: Requests;
   courier: Courier;
+  scheduler: Scheduler;
   /** Ends what turns have left running. */
   stopChildren(): Promise<unknown>;
 }
@@ -80,10 +83,12 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const places = new Places({ store, settings, roster, workspaces, attachments: realPath(profile.attachments) });
   const { tools, bash } = buildToolkit(setup, { settings, courier, meter, identity: identity.known });
   const extensions = buildExtensions(setup, { ...shared, places });
+  const { scheduler, errands, ...jobs } = buildJobs(setup, { ...shared, places, roster });
   const workshop = new Workshop({
     ...shared,
+    errands,
     places,
-    tools,
+    tools: [...tools, jobs.tool],
     folders,
     models,
     extensions,
@@ -93,13 +98,14 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
 
   const door = new Door(shared);
   const catchUp = new CatchUp({ ...shared, limits: configured.catchUp, door });
-  const dispatcher = new Dispatcher({ ...shared, turns, catchUp });
+  const dispatcher = new Dispatcher({ ...shared, turns, errands, catchUp });
   door.on("accepted", (row, steer) => {
     catchUp.watch(row.message);
     dispatcher.hear(row, steer);
   });
   door.on("recalled", (row) => dispatcher.turnIn(row.conversation)?.withdraw?.(row));
   readHeldComments({ ...shared, door, dispatcher });
+  scheduler.on("queued", (lane) => dispatcher.wake(lane));
 
   commands.add(
     ...turnCommands(dispatcher, store, { bash, roster, places }),
@@ -109,6 +115,7 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
     ...workspaceCommands(places, workspaces, store),
     statusCommand(status, dispatcher, store.inbox, places, roster),
     ...requestCommands(requests),
+    jobs.command,
     ...accessCommands(people, channel),
     ...configCommands(settings),
     reconnectCommand((why) => source.rebuild(why)),
@@ -122,6 +129,7 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
     dispatcher,
     requests,
     courier,
+    scheduler,
     stopChildren: (): Promise<unknown> => Promise.all([bash.stopBackground(), roster.stopAll(), extensions.stop()]),
   };
 }

@@ -106,7 +106,7 @@ export class Resident {
 
   #connect(hooks: ResidentHooks): void {
     const { source, identity, meter } = this.#link;
-    const { door, catchUp, dispatcher, courier } = this.#pipeline;
+    const { door, catchUp, dispatcher, courier, scheduler } = this.#pipeline;
     source
       .on("messages", (messages) => door.admit(messages))
       .on("press", (press) => door.admitPress(press))
@@ -119,6 +119,7 @@ export class Resident {
       .once("owner", () => {
         dispatcher.start();
         catchUp.start();
+        scheduler.start(this.#stopping.signal);
       })
       .on("learned", () => {
         door.reviewHeld();
@@ -138,7 +139,10 @@ export class Resident {
     await serveControl(
       profile,
       () => this.#status(),
-      () => this.#beginStop(false),
+      (request) => {
+        if (request === "stop") this.#beginStop(false);
+        if (request === "jobs") this.#pipeline.scheduler.wake();
+      },
     );
     source.start();
     vigil.start(this.#stopping.signal);

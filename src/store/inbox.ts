@@ -41,12 +41,12 @@ export class Inbox {
     return this.db.count("inbox WHERE message_id = ?", messageId) > 0;
   }
 
-  add(message: Incoming, state: "held" | "urgent" | "waiting", command?: string): Accepted {
+  add(message: Incoming, state: "held" | "urgent" | "waiting", command?: string, lane?: string): Accepted {
     return this.#rows(
       `INSERT INTO inbox (message_id, conversation, sender_id, message, command, due_at, state)
        VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING *`,
       message.id,
-      conversationOf(replyDestination(message)),
+      lane ?? conversationOf(replyDestination(message)),
       message.senderId,
       JSON.stringify(message),
       command ?? null,
@@ -60,7 +60,7 @@ export class Inbox {
   }
 
   /** Events can overtake each other, so the order is that of sending. */
-  queue(conversation: string, state: "held" | "urgent" | "waiting", limit: number = -1): Accepted[] {
+  queue(conversation: string, state: InboxState, limit: number = -1): Accepted[] {
     const sql = "SELECT * FROM inbox WHERE state = ? AND conversation = ? ORDER BY due_at, id LIMIT ?";
     return this.#rows(sql, state, conversation, limit);
   }

@@ -84,6 +84,31 @@ export const MIGRATIONS: string[] = [
     summary TEXT NOT NULL
   ) STRICT;
 
+  CREATE TABLE jobs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    creator_id TEXT,
+    plan TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'active',
+    next_at INTEGER,
+    consumed_until INTEGER NOT NULL DEFAULT 0
+  ) STRICT;
+  CREATE INDEX jobs_by_next ON jobs (next_at);
+
+  CREATE TABLE job_runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    job_id INTEGER NOT NULL,
+    conversation TEXT NOT NULL,
+    state TEXT NOT NULL,
+    last_part INTEGER,
+    finished_at INTEGER,
+    details TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX job_runs_by_job ON job_runs (job_id);
+  CREATE INDEX job_runs_by_state ON job_runs (state, job_id);
+  CREATE INDEX job_runs_by_conversation ON job_runs (conversation, finished_at);
+  CREATE INDEX job_runs_by_part ON job_runs (last_part) WHERE last_part IS NOT NULL;
+
   CREATE TABLE invitations (
     id TEXT PRIMARY KEY,
     role TEXT NOT NULL CHECK (role IN ('admin', 'member')),

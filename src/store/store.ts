@@ -4,6 +4,8 @@ import { Database, type DatabaseOptions } from "./database.ts";
 import { StoredHistory } from "./history.ts";
 import { Inbox } from "./inbox.ts";
 import { Invitations } from "./invitations.ts";
+import { JobRuns } from "./job-runs.ts";
+import { Jobs } from "./jobs.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
 import { Passed } from "./passed.ts";
@@ -23,6 +25,8 @@ export interface Store {
   history: StoredHistory;
   invitations: Invitations;
   notes: Notes;
+  jobs: Jobs;
+  jobRuns: JobRuns;
 }
 
 export function openStore(path: string, options?: DatabaseOptions): Store {
@@ -37,5 +41,7 @@ export function openStore(path: string, options?: DatabaseOptions): Store {
     history: new StoredHistory(db),
     invitations: new Invitations(db),
     notes: new Notes(db),
+    jobs: new Jobs(db),
+    jobRuns: new JobRuns(db),
   };
 }

@@ -6,6 +6,7 @@ import type { Person, Verdict } from "../core/access.ts";
 import type { Asker } from "../core/ask.ts";
 import { decideFile, type FileRules } from "../core/file-access.ts";
 import type { ChatType, Destination } from "../core/message.ts";
+import type { Allowance } from "../core/schedule-plan.ts";
 import type { Mask } from "../core/secrets.ts";
 import type { ToolSpec } from "../core/tool.ts";
 import type { UrlRules } from "../core/url-access.ts";
@@ -36,6 +37,8 @@ export interface ToolContext {
   urls: UrlRules;
   /** Chats and people that may be sent to without asking. */
   targets: string[];
+  /** Set in a job's run: all that it may do in Feishu without asking. */
+  allowance?: Allowance;
   modelOrigins: string[];
   imageModel?: ImageEndpoint;
   sender: Sender;

@@ -28,8 +28,11 @@ export interface CourierOptions {
   onError(error: unknown): void;
 }
 
-/** Empties the outbox, keeping the order within each conversation. Posting joins the caller's transaction. */
-export class Courier {
+/**
+ * Empties the outbox, keeping the order within each conversation. Posting joins the caller's transaction, and
+ * `finished` is emitted inside the one that ends an entry.
+ */
+export class Courier extends EventEmitter<{ finished: [id: number, problem?: string] }> {
   readonly #lanes: Lanes;
   readonly #attempts: Attempts;
   /** Emits a `Receipt` under a conversation's name, with the id of the entry that it is about. */
@@ -39,6 +42,7 @@ export class Courier {
   #waits = new AbortController();
 
   constructor(private readonly options: CourierOptions) {
+    super();
     options.signal.addEventListener("abort", () => this.#waits.abort());
     this.#lanes = new Lanes((conversation) => this.#deliverNext(conversation), options.onError);
     this.#attempts = new Attempts(options.store.db, options.store.outbox, options.channel, options.signal);
@@ -151,6 +155,7 @@ export class Courier {
     }
     store.db.transaction(() => {
       store.outbox.finish(id, "sent", result.messageId);
+      this.emit("finished", id);
       // The platform cannot be relied on to give back a card's final text, and someone may quote it.
       if (parcel.kind === "update") store.outbox.revise(parcel.card, { kind: "text", view: parcel.view, form: "card" });
     });
@@ -221,6 +226,7 @@ export class Courier {
     const words = undelivered("name" in parcel ? parcel.name : undefined, error);
     store.db.transaction(() => {
       store.outbox.finish(id, "failed");
+      this.emit("finished", id, error.message);
       if (reportTo) this.post(reportTo, composer.say(reportTo.id, words));
     });
     this.#receipts.emit(conversation, id, { state: "failed", reason: error.message });

@@ -37,6 +37,8 @@ export interface Origin {
   to: Destination;
   starter: Person;
   session: string;
+  /** Shortens the usual wait. */
+  timeoutMs?: number;
   chatType: ChatType;
   /** Called when the turn begins to wait for a person. Its result is called when that wait is over. */
   beginWait(): () => void;
@@ -133,7 +135,7 @@ export class Requests {
 
     return new Promise((resolve) => {
       const withdraw = (): void => settle(undefined, WITHDRAWN);
-      const timer = setTimeout(() => settle(undefined, EXPIRED), timeoutMs);
+      const timer = setTimeout(() => settle(undefined, EXPIRED), Math.min(timeoutMs, origin.timeoutMs ?? timeoutMs));
       const shown = deferred<number>();
       const unwatch = courier.watch(to, (id, receipt) => {
         if (id === card && receipt.state === "sent") shown.resolve(receipt.since);

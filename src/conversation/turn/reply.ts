@@ -37,6 +37,9 @@ export interface ReplyOptions {
   signal: AbortSignal;
 }
 
+/** Where a turn shows its work. */
+export type Outlet = Pick<Reply, keyof Reply>;
+
 /** Everything that one turn shows in its chat. */
 export class Reply {
   readonly sender: TurnSender;

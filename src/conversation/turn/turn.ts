@@ -10,7 +10,7 @@ import type { Accepted } from "../../store/inbox.ts";
 import type { Store } from "../../store/store.ts";
 import type { Sender } from "../../tools/tool.ts";
 import { Keepsakes } from "../prepare/keepsakes.ts";
-import type { Reply } from "./reply.ts";
+import type { Outlet } from "./reply.ts";
 import { Watchdog } from "./watchdog.ts";
 
 export const MAX_BURST = 20;
@@ -37,7 +37,7 @@ export interface Job {
 export interface TurnOptions {
   store: Store;
   work(job: Job): Promise<void>;
-  reply: Reply;
+  reply: Outlet;
   silenceMinutes(): number;
   log: Log;
   /** Cuts the turn off without an outcome. */

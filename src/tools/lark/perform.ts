@@ -5,6 +5,7 @@ import { commandWords } from "../../core/lark-command.ts";
 import { decideLark } from "../../core/lark-guard.ts";
 import { addressesFetchedBy, isDisguised, worksOnFolder } from "../../core/lark-references.ts";
 import { argvOf, effectOf, isManual, objectionTo } from "../../core/lark-risk.ts";
+import { decideUnattended } from "../../core/schedule-plan.ts";
 import { decideUrl } from "../../core/url-access.ts";
 import { enforce, type ToolContext } from "../tool.ts";
 import { Authoriser } from "./authorise.ts";
@@ -42,8 +43,9 @@ export class Performer {
     if (command.isGroup) throw new Error('Put the command first, one word to an item: ["docs", "+fetch", "--doc", …].');
 
     const call = parseCall(command, rest);
-    const { files, starter, chat } = context;
-    const verdict = decideLark(call, { access: files.access, starter, chat, botOnly });
+    const { files, starter, chat, allowance } = context;
+    const usual = decideLark(call, { access: files.access, starter, chat, botOnly });
+    const verdict = allowance ? decideUnattended(call, usual, allowance) : usual;
     if (verdict.verdict === "refuse") await enforce(verdict, context);
 
     const desk = await Desk.open(context);
