@@ -1,0 +1,97 @@
+import { openTasks } from "../../conversation/commands/tasks.ts";
+import {
+  type ListedSession,
+  type News,
+  type Opened,
+  type Opening,
+  type Saying,
+  type Sending,
+  TERMINAL_USER,
+  type TerminalApi,
+} from "../../core/terminal.ts";
+import { clip } from "../../core/text.ts";
+import { type Words, wordsOf } from "../../core/words.ts";
+import type { Core } from "./core.ts";
+import { Seat, shown } from "./seat.ts";
+import { sendOut } from "./send.ts";
+import { listSessions, type Taken, takeSession } from "./sessions.ts";
+
+const PAST_TURNS = 10;
+const PAST_LENGTH = 20_000;
+
+/** Serves one terminal. Secrets are masked here, as they are on the way to a chat. */
+export class Attendant implements TerminalApi {
+  #seat: Seat | undefined;
+  #unwatch: (() => void) | undefined;
+
+  constructor(
+    private readonly core: Core,
+    private readonly onNews: (news: News) => void,
+  ) {}
+
+  async open(opening: Opening): Promise<void> {
+    if (this.#seat && this.#seat.session === opening.session) return;
+    const taken = takeSession(this.core, opening);
+    await this.leave();
+    this.#tell({ type: "opened", ...this.#introduce(taken) });
+    this.#seat = new Seat(this.core, taken, (news) => this.#tell(news));
+    // What is meant for the owner's direct chat comes here while nobody is known as the owner.
+    this.#unwatch = this.core.pipeline.feed.watch(TERMINAL_USER, (happening) => {
+      if (happening.type === "posted") this.#tell(shown(this.core, taken.home, happening.part));
+    });
+  }
+
+  async say(saying: Saying): Promise<void> {
+    if (!this.#seat) throw new Error("no session is open");
+    this.#seat.say(saying);
+  }
+
+  async sessions(folder: string): Promise<ListedSession[]> {
+    return this.#masked(listSessions(this.core, folder));
+  }
+
+  tasks(): Promise<Words> {
+    const { cli, settings } = this.core.setup;
+    return openTasks({ run: cli.spawn.bind(cli), botOnly: settings.lark.botOnly }, this.core.signal).catch(wordsOf);
+  }
+
+  send(sending: Sending): Promise<string | undefined> {
+    const { link, pipeline, setup } = this.core;
+    return sendOut(sending, { ...pipeline, identity: link.identity, mask: setup.mask });
+  }
+
+  async leave(): Promise<void> {
+    const seat = this.#seat;
+    this.#seat = undefined;
+    this.#unwatch?.();
+    await seat?.leave();
+  }
+
+  #introduce({ session, caveat }: Taken): Opened {
+    const { store, settings, pipeline } = this.core;
+    const language = settings.language();
+    const entries = store.history
+      .load(session)
+      .turns.slice(-PAST_TURNS)
+      .flatMap((turn) => turn.entries);
+    return {
+      language,
+      caveat,
+      commands: pipeline.commands.all.map(({ name, usage, summary }) => ({ name, usage, summary: summary[language] })),
+      skills: [],
+      context: [],
+      past: entries.flatMap(({ role, text }) =>
+        role !== "tool" && text ? { role, text: clip(text, PAST_LENGTH) } : [],
+      ),
+    };
+  }
+
+  #tell(news: News): void {
+    this.onNews(this.#masked(news));
+  }
+
+  #masked<Value>(value: Value): Value {
+    const { mask } = this.core.setup;
+    return JSON.parse(JSON.stringify(value, (_key, part) => (typeof part === "string" ? mask(part) : part)));
+  }
+}

@@ -1,0 +1,45 @@
+import type { Composer } from "../../conversation/delivery/composer.ts";
+import type { Courier } from "../../conversation/delivery/courier.ts";
+import { oversize } from "../../core/admission.ts";
+import { messageOf, SetupError } from "../../core/errors.ts";
+import type { Mask } from "../../core/secrets.ts";
+import type { Sending } from "../../core/terminal.ts";
+import { SECOND } from "../../core/time.ts";
+import { verbatim } from "../../core/words.ts";
+import type { IdentityLookup } from "../../lark/identity.ts";
+import { readRegularFile } from "../../tools/disk.ts";
+import { asFile, asImage, MAX_PICTURE_BYTES } from "../../tools/send.ts";
+import type { Attachment } from "../../tools/tool.ts";
+
+const PATIENCE_MS = 30 * SECOND;
+
+export interface Outlet {
+  composer: Composer;
+  courier: Courier;
+  identity: IdentityLookup;
+  mask: Mask;
+}
+
+/** Nothing is posted unless every part can be. Resolves to why the message still waits, if it does. */
+export async function sendOut({ to, text, files }: Sending, outlet: Outlet): Promise<string | undefined> {
+  const { composer, courier, identity, mask } = outlet;
+  if (text && oversize({ text, resources: [] })) throw new SetupError("The text is too long. Send it with --file.");
+  const attachments = await Promise.all(files.map((file) => attachmentOf(file, mask)));
+  const id = to ?? identity.known.ownerId ?? (await identity.findOwner().catch(unknownOwner));
+  const parts = [...(text ? composer.say(id, verbatim(text)) : []), ...attachments.map((one) => composer.file(one))];
+  const receipt = await courier.postAndWait({ id }, parts, undefined, PATIENCE_MS);
+  if (receipt.state === "failed") throw new SetupError(`Feishu refused it: ${receipt.reason}`);
+  return receipt.state === "delayed" ? receipt.reason : undefined;
+}
+
+async function attachmentOf({ kind, path }: Sending["files"][number], mask: Mask): Promise<Attachment> {
+  try {
+    return await (kind === "file" ? asFile(path, mask) : asImage(path, await readRegularFile(path, MAX_PICTURE_BYTES)));
+  } catch (error) {
+    throw new SetupError(`Cannot send ${path}: ${messageOf(error)}`);
+  }
+}
+
+function unknownOwner(error: unknown): never {
+  throw new SetupError(`Cannot find the app's owner (${messageOf(error)}). Use --to, or set ROOST_OWNER.`);
+}

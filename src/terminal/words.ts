@@ -1,0 +1,51 @@
+import type { Language } from "../core/words.ts";
+
+const en = {
+  keys: "/ commands · @ files · Ctrl+J new line · Ctrl+O tool output · Ctrl+D leaves",
+  context: "Context",
+  skills: "Skills",
+  working: "Working",
+  thinking: "Thinking",
+  toStop: "Esc stops",
+  toLeave: "Press Ctrl+C again to leave",
+  toChoose: "Type a number or choose with ↑↓, then Enter. Or type your own reply",
+  toPick: "↑↓ and Enter to pick, type to filter, Esc to go back",
+  allow: "Allow",
+  deny: "Deny",
+  allowForSession: "Allow for this session:",
+  shared: "shared with Feishu",
+  inFeishu: "Feishu",
+  contextUsed: "context",
+  noSessions: "This project has no earlier sessions.",
+  lost: "Your next message goes on with this session.",
+  quit: "Leave the chat",
+  resumeWith: "Resume with:",
+  stillShared: "The session goes on in Feishu.",
+  lines: "lines",
+};
+
+const zh: typeof en = {
+  keys: "/ 命令 · @ 文件 · Ctrl+J 换行 · Ctrl+O 展开工具 · Ctrl+D 退出",
+  context: "上下文",
+  skills: "技能",
+  working: "处理中",
+  thinking: "思考中",
+  toStop: "Esc 停止",
+  toLeave: "再按一次 Ctrl+C 退出",
+  toChoose: "输入序号或用 ↑↓ 选择后回车，也可以直接输入回复",
+  toPick: "↑↓ 选择，回车确认，输入文字筛选，Esc 返回",
+  allow: "允许",
+  deny: "拒绝",
+  allowForSession: "本会话内都允许：",
+  shared: "已同步到飞书",
+  inFeishu: "飞书",
+  contextUsed: "上下文",
+  noSessions: "这个项目还没有会话。",
+  lost: "发送下一条消息即可继续这个会话。",
+  quit: "退出",
+  resumeWith: "继续这个会话：",
+  stillShared: "会话仍可在飞书中继续。",
+  lines: "行",
+};
+
+export const WORDS: Record<Language, typeof en> = { en, zh };
