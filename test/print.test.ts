@@ -84,9 +84,7 @@ test("print mode needs only a model, and keeps its streams and exits apart", asy
     desk.cli(["statsu"]),
   ]);
   for (const result of [failed, unknown, empty, slip]) expect(result).toMatchObject({ exitCode: 1, stdout: "" });
-  expect(failed.stderr).toContain(
-    `too broad or too sensitive for an agent, so the workspace is \`${realpathSync(desk.workspace)}`,
-  );
+  expect(failed.stderr).toContain(`too broad for an agent. Working in \`${realpathSync(desk.workspace)}`);
   expect(failed.stderr).toContain("could not finish");
   expect(unknown.stderr).toContain('no session "nope"');
   expect(empty.stderr).toContain("no task");

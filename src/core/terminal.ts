@@ -48,7 +48,8 @@ export interface SessionState {
   session: string;
   workspace: string;
   model: string;
-  contextTokens: number;
+  /** A coding agent does not say how much it can hold. */
+  contextTokens?: number;
   isRemote: boolean;
   isBusy: boolean;
 }

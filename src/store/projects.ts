@@ -5,6 +5,8 @@ import type { Session } from "./sessions.ts";
 /** What ties a session to a terminal. */
 export interface Project {
   folder: string;
+  /** The chat that holds its choice of agent, model and workspace. */
+  chatId: string;
   /** Its conversation in the terminal, to which it returns from the phone. */
   home: string;
 }
@@ -45,10 +47,6 @@ export class Projects {
   /** The owner's, for when nobody has looked up who that is. */
   directChats(): string[] {
     return [...this.notes.all<string>("direct chat").values()];
-  }
-
-  conversationOf(session: string): string | undefined {
-    return this.db.column<string>("SELECT conversation FROM sessions WHERE id = ?", session)[0];
   }
 
   /** It becomes that conversation's current session. */

@@ -74,8 +74,9 @@ class Chat {
       // The window has been closed.
       for (const stream of [process.stdin, process.stdout]) stream.on("error", () => leave());
     });
-    await this.#connection.close();
+    this.#transcript.cutOff();
     painter.close();
+    await this.#connection.close();
     this.#sayGoodbye();
   }
 
@@ -110,7 +111,7 @@ class Chat {
     this.#perform(intent)
       .catch((error) => {
         this.#transcript.note("bad", messageOf(error));
-        if (intent.do === "say" && !intent.answers) this.#prompt.restore(intent.text);
+        if (intent.do === "say" && !intent.isOption) this.#prompt.restore(intent.text);
       })
       .finally(() => this.#painter?.refresh());
   }
@@ -138,7 +139,8 @@ class Chat {
     const [, command, argument] = /^[/／](\w+)(?:\s+(\S+))?$/.exec(text) ?? [];
     if (command === "quit" || command === "exit") return this.#leave();
     if (!answers || command) entries.push({ kind: "said", text });
-    if (command === "resume") return argument ? this.#open(argument) : this.#offerSessions();
+    if (command === "resume" && !argument) return this.#offerSessions();
+    if (command === "resume" && /^\w+$/.test(argument ?? "")) return this.#open(argument);
     if ((command === "new" || command === "reset") && state?.isRemote) return this.#open(undefined);
     if (command === "remote" && argument === "start" && !state?.isBusy) await this.#connection.preferResident();
     const pictures = picturesIn(text, state?.workspace ?? this.opening.folder);

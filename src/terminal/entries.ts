@@ -81,7 +81,12 @@ function welcome({ context, skills }: Opened, { width, theme, language }: Page):
 }
 
 function request({ approval, question }: Asked, page: Page): string[] {
-  if (question) return drawMarkdown(question.text, page);
+  if (question) {
+    // The menu has one line for each, and nobody should choose what they cannot read.
+    const options = question.options.map((option, index) => plain(`${index + 1}. ${option}`));
+    const areCut = options.some((option) => stringWidth(option) > page.width);
+    return [...drawMarkdown(question.text, page), ...(areCut ? wrap(options.join("\n"), page.width) : [])];
+  }
   const title = wrap(page.theme.bold(plain(approval.title[page.language])), page.width);
   return [...title, ...drawMarkdown(codeBlock(approval.detail), page)];
 }

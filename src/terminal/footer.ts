@@ -13,6 +13,7 @@ import { WORDS } from "./words.ts";
 export const SPINNER_MS = 120;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const MAX_CHOICES = 10;
+const MAX_TAIL_LENGTH = 2000;
 
 export interface Footer {
   lines: string[];
@@ -51,12 +52,19 @@ function progress(
   const spinner = SPINNER[Math.floor(elapsed / SPINNER_MS) % SPINNER.length] as string;
   const activity = `${isThinking ? thinking : working} · ${Math.floor(elapsed / 1000)} s · ${toStop}`;
   return [
-    ...drawEntry({ kind: "answer", markdown: tail }, undefined, page),
+    ...drawEntry({ kind: "answer", markdown: endOf(tail) }, undefined, page),
     ...(running.length > 0 && entries.at(-1)?.kind !== "tool" ? [""] : []),
     ...running.flatMap((step) => drawStep(step, page, spinner)),
     "",
     `  ${theme.accent(spinner)} ${theme.faint(activity)}`,
   ];
+}
+
+/** A long block is not laid out whole for every frame. Its first line stays, as that may open a code fence. */
+function endOf(tail: string): string {
+  if (tail.length <= MAX_TAIL_LENGTH) return tail;
+  const [fence = ""] = /^\s*(?:```|~~~).*\n/.exec(tail) ?? [];
+  return fence + tail.slice(-MAX_TAIL_LENGTH).replace(/^.*\n(?=.)|^[\udc00-\udfff]/, "");
 }
 
 function choices(
@@ -87,8 +95,10 @@ function status({ state, tokensUsed }: Transcript, { width, theme, language }: P
   if (!state) return "";
   const { contextUsed, shared } = WORDS[language];
   const model = fit(state.model, Math.floor(width / 3));
-  const used =
-    tokensUsed === undefined ? "" : ` · ${contextUsed} ${Math.ceil((100 * tokensUsed) / state.contextTokens)}%`;
+  const { contextTokens } = state;
+  const amount = (tokens: number): string =>
+    contextTokens ? `${Math.ceil((100 * tokens) / contextTokens)}%` : `${Math.ceil(tokens / 1000)}k`;
+  const used = tokensUsed === undefined ? "" : ` · ${contextUsed} ${amount(tokensUsed)}`;
   const remote = state.isRemote ? ` · ${shared}` : "";
   const folder = state.workspace.startsWith(homedir() + sep)
     ? `~${state.workspace.slice(homedir().length)}`

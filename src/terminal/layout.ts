@@ -32,7 +32,10 @@ export function wrap(text: string, width: number): string[] {
 
 /** Breaks at the edge, and keeps every space. */
 export function wrapExactly(text: string, width: number): string[] {
-  return wrapAnsi(text, Math.max(2, width), { hard: true, wordWrap: false, trim: false }).split("\n");
+  const options = { hard: true, wordWrap: false, trim: false };
+  return text
+    .split("\n")
+    .flatMap((line) => (stringWidth(line) <= width ? line : wrapAnsi(line, Math.max(2, width), options).split("\n")));
 }
 
 /** Puts `first` before the first line, and as many spaces, or `rest`, before the others. */

@@ -10,7 +10,8 @@ export async function headline(options) {
   const bare = await bareNode();
   const row = table("", "n", "Median", "p95", "Floor", "Target");
   const report = (name, values, floor, target) => {
-    const verdict = target === undefined ? "" : `${target}${Math.round(quantile(values, 0.5)) <= target ? "" : " (missed)"}`;
+    const verdict =
+      target === undefined ? "" : `${target}${Math.round(quantile(values, 0.5)) <= target ? "" : " (missed)"}`;
     row(name, values.length, quantile(values, 0.5), quantile(values, 0.95), floor, verdict);
   };
   await withRig(options, (rig) => turns(rig, report));
@@ -35,7 +36,8 @@ async function turns(rig, report) {
     const [sign, text, whole] = await seen;
     return { sign: sign - sentAt, text: text - sentAt, tail: whole - lastTokenAt, calls: (await rig.quiet()) - before };
   };
-  const oneLine = (thinkMs) => turn(() => (thinkMs ? sleep(thinkMs, "One line.") : "One line."), "One line.", "One line.");
+  const oneLine = (thinkMs) =>
+    turn(() => (thinkMs ? sleep(thinkMs, "One line.") : "One line."), "One line.", "One line.");
   const of = (runs, field) => runs.map((run) => run[field]);
 
   await sleep(3000);
@@ -58,16 +60,31 @@ async function bursts(rig, report) {
   const runs = await repeat(5, async (round) => {
     await rig.quiet(1500);
     const senders = people.slice(50 * round, 50 * round + 50);
-    const answered = Promise.all(senders.map((from) => rig.shown(({ content }) => content.includes(`Re: from ${from}.`))));
+    const answered = Promise.all(
+      senders.map((from) => rig.shown(({ content }) => content.includes(`Re: from ${from}.`))),
+    );
     const sentAt = performance.now();
     for (const from of senders) rig.feishu.say({ text: `from ${from}.`, from });
     const ms = Math.max(...(await answered)) - sentAt;
     await rig.quiet();
     return { ms, ...memoryOf(rig.child.pid) };
   });
-  report("50 chats at once, all answered, ms", runs.map(({ ms }) => ms), ROUND_TRIP_MS, 460);
-  report("Memory after that burst, MB", runs.map(({ own }) => own), undefined, 110);
-  report("The same, whole process tree, MB", runs.map(({ tree }) => tree));
+  report(
+    "50 chats at once, all answered, ms",
+    runs.map(({ ms }) => ms),
+    ROUND_TRIP_MS,
+    460,
+  );
+  report(
+    "Memory after that burst, MB",
+    runs.map(({ own }) => own),
+    undefined,
+    110,
+  );
+  report(
+    "The same, whole process tree, MB",
+    runs.map(({ tree }) => tree),
+  );
 }
 
 async function life(rig, report, bare) {
@@ -81,9 +98,23 @@ async function life(rig, report, bare) {
     await until(() => events.connected === 0);
     return { ms: openAt - startedAt, ...memory };
   });
-  report("Start to an open event connection, ms", starts.map(({ ms }) => ms), bare.startMs, 235);
-  report("Idle memory above bare Node, MB", starts.map(({ own }) => own - bare.megabytes), 0, 28);
-  report("Idle memory, whole process tree, MB", starts.map(({ tree }) => tree), bare.megabytes);
+  report(
+    "Start to an open event connection, ms",
+    starts.map(({ ms }) => ms),
+    bare.startMs,
+    235,
+  );
+  report(
+    "Idle memory above bare Node, MB",
+    starts.map(({ own }) => own - bare.megabytes),
+    0,
+    28,
+  );
+  report(
+    "Idle memory, whole process tree, MB",
+    starts.map(({ tree }) => tree),
+    bare.megabytes,
+  );
 
   await rig.start();
   const revivals = await repeat(7, async () => {

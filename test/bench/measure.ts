@@ -40,7 +40,8 @@ export async function bareNode() {
 
 /** Prints a Markdown table a row at a time, as the rows are slow to come. */
 export function table(...headings) {
-  const row = (...cells) => console.log(`| ${cells.map((cell) => (typeof cell === "number" ? Math.round(cell) : (cell ?? ""))).join(" | ")} |`);
+  const row = (...cells) =>
+    console.log(`| ${cells.map((cell) => (typeof cell === "number" ? Math.round(cell) : (cell ?? ""))).join(" | ")} |`);
   console.log();
   row(...headings);
   console.log(`|${"---|".repeat(headings.length)}`);

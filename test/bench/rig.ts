@@ -18,7 +18,13 @@ import { openStore } from "../../src/store/store.ts";
 export const ROOST = packagePath("bin/roost.js");
 export const REAL_CLI = process.env.ROOST_TEST_LARK_CLI;
 
-export async function openRig({ api = "https", delayMs = 40, rateLimits = false, config = {}, program = [ROOST, "run"] } = {}) {
+export async function openRig({
+  api = "https",
+  delayMs = 40,
+  rateLimits = false,
+  config = {},
+  program = [ROOST, "run"],
+} = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "rb-")));
   const feishu = await Simulator.start({ delayMs, rateLimits });
   const model = { chat: (request) => `Re: ${lastQuestion(request)}` };
@@ -28,7 +34,11 @@ export async function openRig({ api = "https", delayMs = 40, rateLimits = false,
     : await routeStandIn(feishu.loopback.url, join(folder, "c"));
   const env = {
     ...cli,
-    ...(api === "https" && { FEISHU_APP_ID: APP.id, FEISHU_APP_SECRET: APP.secret, FEISHU_DOMAIN: feishu.loopback.url }),
+    ...(api === "https" && {
+      FEISHU_APP_ID: APP.id,
+      FEISHU_APP_SECRET: APP.secret,
+      FEISHU_DOMAIN: feishu.loopback.url,
+    }),
     PATH: process.env.PATH,
     HOME: join(folder, "home"),
     OPENAI_BASE_URL: `${server.url}/v1`,

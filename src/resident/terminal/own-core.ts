@@ -39,7 +39,7 @@ export async function runOwnCore(env: NodeJS.ProcessEnv, { onNews, onLost }: Lis
     connection: { state: "stopped" },
     calls: link.meter.count,
     outbox: { pending: store.outbox.countPending() },
-    model: setup.models.chat.name,
+    model: setup.models.chat?.name ?? setup.settings.agent,
     startedAt,
   });
   const around = { store, settings, link, log, signal, hearsFeishu: false };
@@ -68,7 +68,7 @@ async function larkIfAny(settings: Settings, env: NodeJS.ProcessEnv): Promise<La
 /** Every use says what is missing. */
 class MissingCli extends LarkCli {
   constructor(private readonly problem: string) {
-    super("", undefined, {});
+    super("lark-cli", undefined, {});
   }
 
   override async run(): Promise<never> {

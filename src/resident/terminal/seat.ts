@@ -18,9 +18,8 @@ import { dropWaiting } from "./hold.ts";
 import { MaskedText } from "./masked-text.ts";
 import { messagesOf } from "./messages.ts";
 import { decisionIn, Parking } from "./parking.ts";
-import { placeOf, type Taken } from "./sessions.ts";
+import { OWNER, placeOf, type Taken } from "./sessions.ts";
 
-const OWNER = { id: TERMINAL_USER, role: "owner" } as const;
 /** Longer than a stopped turn takes to end. A command cannot be stopped, and is not waited for beyond this. */
 const LEAVE_PATIENCE_MS = 6 * SECOND;
 /** As a reply to a request, these stand for their bare words. */
@@ -161,15 +160,15 @@ export class Seat {
   #follow(): void {
     const { store, pipeline } = this.core;
     const { sessions, projects } = store;
-    const { home, folder } = this.taken;
-    const now = projects.conversationOf(this.#session) ?? home;
+    const { home, folder, chatId } = this.taken;
+    const now = sessions.conversationOf(this.#session) ?? home;
     const current = sessions.current(now).id;
     if (current !== this.#session) {
       if (now === home) this.#session = current;
       else projects.move(this.#session, home);
-      if (!projects.of(this.#session)) projects.set(this.#session, { folder, home });
+      if (!projects.of(this.#session)) projects.set(this.#session, { folder, chatId, home });
     }
-    const conversation = projects.conversationOf(this.#session) ?? home;
+    const conversation = sessions.conversationOf(this.#session) ?? home;
     if (conversation !== this.#conversation) {
       this.#unwatch();
       this.#conversation = conversation;
@@ -181,13 +180,14 @@ export class Seat {
 
   #report(): void {
     const { store, pipeline, setup, signal } = this.core;
-    const { place } = pipeline.places.of(placeOf(this.#conversation), OWNER, signal);
+    const { name, place } = pipeline.places.of(placeOf(this.#conversation), OWNER, signal);
     this.tell({
       type: "state",
       session: this.#session,
       workspace: place.workspace,
-      model: place.model ?? setup.models.chat.name,
-      contextTokens: setup.settings.model.contextTokens,
+      model:
+        name === "builtin" ? (place.model ?? setup.models.chat?.name ?? name) : `${name} ${place.model ?? ""}`.trim(),
+      contextTokens: name === "builtin" ? setup.settings.model.contextTokens : undefined,
       isRemote: !isTerminal(this.#conversation),
       isBusy: store.inbox.hasUnfinished(this.#conversation),
     });

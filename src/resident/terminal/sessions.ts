@@ -1,6 +1,6 @@
 // Which session a terminal gets, and in which folder.
 import { createHash, randomBytes } from "node:crypto";
-import { prepareFolders } from "../../config/folders.ts";
+import { bestRealPath, objectionTo } from "../../config/folders.ts";
 import { SetupError } from "../../core/errors.ts";
 import { code } from "../../core/markdown.ts";
 import { type ListedSession, type Opening, TERMINAL_PREFIX, TERMINAL_USER } from "../../core/terminal.ts";
@@ -10,7 +10,7 @@ import type { Core } from "./core.ts";
 import { hold } from "./hold.ts";
 
 const SESSIONS_LISTED = 20;
-const OWNER = { id: TERMINAL_USER, role: "owner" } as const;
+export const OWNER = { id: TERMINAL_USER, role: "owner" } as const;
 
 /** A session that a terminal has to itself. */
 export interface Taken extends Project {
@@ -21,18 +21,18 @@ export interface Taken extends Project {
 
 export function takeSession(core: Core, opening: Opening): Taken {
   const { db, sessions, projects } = core.store;
+  if (opening.session !== undefined) return takeExisting(core, opening.session, opening);
   const { folder, caveat } = projectFolder(core, opening.folder);
-  const wanted = opening.session ?? (opening.latest ? projects.sessionsIn(folder, 1)[0]?.id : undefined);
-  if (wanted !== undefined)
-    return { ...takeExisting(core, wanted, opening), caveat: opening.latest ? caveat : undefined };
-  if (opening.latest) throw new SetupError(`There is no session in ${folder} to continue.`);
-
-  const home = newConversation(folder);
-  const release = hold(core, home) as () => void;
+  if (opening.latest) {
+    const [latest] = projects.sessionsIn(folder, 1);
+    if (!latest) throw new SetupError(`There is no session in ${folder} to continue.`);
+    return { ...takeExisting(core, latest.id, opening), caveat };
+  }
   return db.transaction(() => {
-    const { id: session } = sessions.begin(home, 0);
-    projects.set(session, { folder, home });
-    return { session, folder, home, caveat, release };
+    const project = newProject(core, folder, folder);
+    const { id: session } = sessions.begin(project.home, 0);
+    projects.set(session, project);
+    return { ...project, session, caveat, release: hold(core, project.home) as () => void };
   });
 }
 
@@ -55,51 +55,56 @@ export function placeOf(conversation: string): { conversation: string; chatId: s
 
 function takeExisting(core: Core, session: string, { unattended }: Opening): Taken {
   const { db, inbox, sessions, projects } = core.store;
-  const now = projects.conversationOf(session);
-  if (!now) throw new SetupError(`There is no session "${session}". \`roost -r\` lists this project's.`);
-  const known = projects.of(session);
-  const folder = checked(
-    core,
-    known?.folder ?? core.pipeline.places.of(placeOf(now), OWNER, core.signal).place.workspace,
-  );
-  const isCurrent = sessions.current(now).id === session;
-  // An earlier session must not wait for the terminal that has gone on to a later one.
-  const home = known && (isCurrent || now !== known.home) ? known.home : newConversation(folder);
-  const staysShared = known && isCurrent && core.hearsFeishu && !unattended;
-  if (now !== home && isCurrent && !staysShared && inbox.hasUnfinished(now))
-    throw new SetupError(`Session ${session} has unfinished messages in Feishu. Let them finish, or send /stop there.`);
+  return db.transaction(() => {
+    const now = sessions.conversationOf(session);
+    if (!now) throw new SetupError(`There is no session "${session}". \`roost -r\` lists this project's.`);
+    const known = projects.of(session);
+    const isCurrent = sessions.current(now).id === session;
+    const staysShared = known && isCurrent && core.hearsFeishu && !unattended;
+    if (isCurrent && now !== known?.home && !staysShared && inbox.hasUnfinished(now))
+      throw new SetupError(`Session ${session} has unfinished messages in Feishu. Let them finish, or /stop them.`);
 
-  const release = hold(core, home);
-  if (!release) throw new SetupError(`Session ${session} is open in another terminal.`);
-  db.transaction(() => {
-    projects.set(session, { folder, home });
-    if (!staysShared) projects.move(session, home);
+    let project = known ?? adopt(core, session, placeOf(now).chatId);
+    // An earlier session need not wait for the terminal that has gone on to a later one.
+    if (!isCurrent && now === project.home) project = { ...project, home: newThread(project.chatId) };
+    const release = hold(core, project.home);
+    if (!release) throw new SetupError(`Session ${session} is open in another terminal.`);
+    projects.set(session, project);
+    if (!staysShared) projects.move(session, project.home);
     // The chat would otherwise fall back into a session that was left long ago.
     if (!known && isCurrent) sessions.begin(now, Date.now());
+    return { ...project, session, release };
   });
-  return { session, folder, home, release };
 }
 
-function projectFolder(core: Core, asked: string): { folder: string; caveat?: Words } {
-  try {
-    return { folder: checked(core, asked) };
-  } catch (error) {
-    if (!(error instanceof SetupError)) throw error;
-    const folder = core.setup.folders.workspace;
-    const caveat = {
-      en: `${code(asked)} is too broad or too sensitive for an agent, so the workspace is ${code(folder)}.`,
-      zh: `${code(asked)} 范围太大或过于敏感，不能交给智能体，所以工作区改为 ${code(folder)}。`,
-    };
-    return { folder, caveat };
-  }
+/** A session from Feishu brings its folder and its agent along. */
+function adopt(core: Core, session: string, chatId: string): Project {
+  const { places } = core.pipeline;
+  const { path, launcher } = places.workspaceOf(chatId);
+  if (launcher) throw new SetupError(`Session ${session} works on another machine, so it stays in Feishu.`);
+  const project = newProject(core, path, session);
+  places.chooseAgent(project.chatId, places.agentOf(chatId));
+  return project;
 }
 
-function checked({ setup: { profile, settings, env } }: Core, workspace: string): string {
-  return prepareFolders(profile, { ...settings, workspace }, env).workspace;
+/** A project is a chat, with its own choice of agent and model. Each terminal is a thread in it. */
+function newProject({ pipeline }: Core, folder: string, key: string): Project {
+  const chatId = TERMINAL_PREFIX + createHash("sha256").update(key).digest("hex").slice(0, 12);
+  pipeline.places.chooseWorkspace(chatId, { path: folder });
+  return { folder, chatId, home: newThread(chatId) };
 }
 
-/** A project is a chat, so that it has its own choice of model, and each terminal is a thread in it. */
-function newConversation(folder: string): string {
-  const project = createHash("sha256").update(folder).digest("hex").slice(0, 12);
-  return `${TERMINAL_PREFIX}${project}.${randomBytes(6).toString("hex")}`;
+function newThread(chatId: string): string {
+  return `${chatId}.${randomBytes(6).toString("hex")}`;
+}
+
+function projectFolder({ setup: { folders } }: Core, asked: string): { folder: string; caveat?: Words } {
+  const folder = bestRealPath(asked);
+  const objection = objectionTo(folder, folders);
+  if (!objection) return { folder };
+  const caveat = {
+    en: `${code(folder)} ${objection.en}. Working in ${code(folders.workspace)}.`,
+    zh: `${code(folder)} ${objection.zh}，工作区改为 ${code(folders.workspace)}。`,
+  };
+  return { folder: folders.workspace, caveat };
 }
