@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../src/config/package.ts";
@@ -12,6 +12,16 @@ import { put } from "./support/files.ts";
 import { call, question, steps } from "./support/model.ts";
 import { createDesk } from "./support/terminal.ts";
 import { API_KEY, failing, ROOST } from "./support/world.ts";
+
+/** A piece of each library's code, by which it can be found in the bundle. */
+const LIBRARY_MARKS = {
+  ink: "ink-root",
+  react: "react.transitional.element",
+  "yoga-layout": "calculateLayout",
+  chalk: "ansi256ToAnsi",
+  "wrap-ansi": "wordWrap",
+  "string-width": "ambiguousIsNarrow",
+};
 
 const sessionOf = ({ stderr }) => /^Session: (\w+)$/m.exec(stderr)[1];
 const lastResult = ({ model }) => messageText(model.requests.at(-1).messages.at(-1));
@@ -250,15 +260,13 @@ test("one resident: hand-off, sending, tasks, its socket and what it loads", asy
 
   await resident.kill("SIGKILL").child;
   await expect.poll(() => seat.last("lost")).toBeDefined();
-  const code = readFileSync(loaded, "utf8")
-    .trim()
-    .split("\n")
-    .map((file) => readFileSync(file, "utf8"))
-    .join("\n");
-  expect(code).toContain("// src/resident/terminal/seat.ts");
-  expect(
-    code.match(/^\/\/ (src\/terminal|node_modules\/(ink|react[\w-]*|yoga-layout|chalk|wrap-ansi|string-width))\/.*/gm),
-  ).toBeNull();
+  const codeOf = (files) => files.map((file) => readFileSync(file, "latin1")).join("\n");
+  const inResident = codeOf(readFileSync(loaded, "utf8").trim().split("\n"));
+  const dist = packagePath("dist");
+  const inChat = codeOf(readdirSync(dist).flatMap((name) => (name.startsWith("chat-") ? join(dist, name) : [])));
+  expect(inResident.includes("open in another terminal")).toBe(true);
+  expect(Object.values(LIBRARY_MARKS).filter((mark) => !inChat.includes(mark))).toEqual([]);
+  expect(Object.values(LIBRARY_MARKS).filter((mark) => inResident.includes(mark))).toEqual([]);
 });
 
 test("roost send needs neither a resident nor a model, and says what became of the message", async () => {

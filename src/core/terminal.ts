@@ -58,7 +58,7 @@ export interface Opened {
   language: Language;
   /** Why the workspace is not the folder that was asked for. */
   caveat?: Words;
-  commands: { name: string; usage?: string; summary: string }[];
+  commands: { name: string; summary: string }[];
   skills: { name: string; summary: string }[];
   /** The files that every turn is given. */
   context: string[];

@@ -45,11 +45,15 @@ export function sessions(listed: ListedSession[], filter: string, language: Lang
 /** A value is the whole text before the cursor. Paths are offered after `@`, or when Tab asks for them. */
 export function completions(before: string, opened: Opened, folder: string, isAskedFor: boolean): Menu {
   const [, start] = /^[/／]([\w-]*)$/.exec(before) ?? [];
-  const quit = { name: "quit", summary: WORDS[opened.language].quit };
-  const commands = [...opened.commands, quit, ...opened.skills]
+  const { quit, useSkill } = WORDS[opened.language];
+  const commands = [
+    ...[...opened.commands, { name: "quit", summary: quit }].map((one) => ({ ...one, value: `/${one.name} ` })),
+    // A skill is no command: the agent reads it when it is asked to.
+    ...opened.skills.map((one) => ({ ...one, value: useSkill(one.name) })),
+  ]
     .filter(({ name }) => start !== undefined && name.startsWith(start))
     .sort((a, b) => Number(b.name === start) - Number(a.name === start))
-    .map(({ name, summary }) => ({ label: `/${name}`, detail: summary, value: `/${name} ` }));
+    .map(({ name, summary, value }) => ({ label: `/${name}`, detail: summary, value }));
   if (commands.length > 0) return { kind: "completions", choices: commands };
 
   const word = LAST_WORD.exec(before.slice(-500))?.[0] ?? "";

@@ -77,7 +77,7 @@ export class Attendant implements TerminalApi {
     return {
       language,
       caveat,
-      commands: pipeline.commands.all.map(({ name, usage, summary }) => ({ name, usage, summary: summary[language] })),
+      commands: pipeline.commands.all.map(({ name, summary }) => ({ name, summary: summary[language] })),
       skills: [],
       context: [],
       past: entries.flatMap(({ role, text }) =>
