@@ -17,8 +17,8 @@ export type Happening =
   | { type: "request"; request: Request }
   | { type: "settled"; code: string; outcome: Words }
   | { type: "posted"; part: Part }
-  /** The dispatcher has dealt with something, so the queue or the session may have changed. */
-  | { type: "step" };
+  /** A message has had its outcome, so the queue or the session may have changed. */
+  | { type: "answered" };
 
 /** What happens in each conversation, for a terminal to show. */
 export class Feed {

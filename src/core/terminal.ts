@@ -13,8 +13,10 @@ export function isTerminal(id: string): boolean {
   return id.startsWith(TERMINAL_PREFIX);
 }
 
-export type Subject = { approval: Approval; question?: undefined } | { question: Question; approval?: undefined };
-export type Asked = Subject & { code: string };
+export type Asked = { code: string } & (
+  | { approval: Approval; question?: undefined }
+  | { question: Question; approval?: undefined }
+);
 
 export interface Opening {
   folder: string;

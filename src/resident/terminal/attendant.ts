@@ -77,7 +77,9 @@ export class Attendant implements TerminalApi {
     return {
       language,
       caveat,
-      commands: pipeline.commands.all.map(({ name, summary }) => ({ name, summary: summary[language] })),
+      commands: pipeline.commands.all
+        .filter(({ isUnlisted }) => !isUnlisted)
+        .map(({ name, summary }) => ({ name, summary: summary[language] })),
       skills: [],
       context: [],
       past: entries.flatMap(({ role, text }) =>

@@ -20,7 +20,7 @@ import { messagesOf } from "./messages.ts";
 import { decisionIn, Parking } from "./parking.ts";
 import { OWNER, placeOf, type Taken } from "./sessions.ts";
 
-/** Longer than a stopped turn takes to end. A command cannot be stopped, and is not waited for beyond this. */
+/** Longer than a stopped turn takes to end. A command that waits for Feishu may take longer still. */
 const LEAVE_PATIENCE_MS = 6 * SECOND;
 /** As a reply to a request, these stand for their bare words. */
 const BARE_DECISION = /^[/／](approve|deny)$/i;
@@ -61,7 +61,7 @@ export class Seat {
     const isCommand = !isReply && pipeline.commands.recognise(text) !== undefined;
     const rest = answers && !isCommand ? this.#reply(answers, text) : { text };
     // The turn may be stopped before it names the session, which could then not be found again.
-    if (!isCommand) store.sessions.use(this.#session, oneLine(text, 60), 0);
+    if (!isCommand) store.sessions.use(this.#session, oneLine(text, 60));
     if (rest) this.#admit({ ...saying, ...rest, material: paragraphs(material, rest.material) }, isCommand);
     this.#report();
   }
@@ -74,7 +74,7 @@ export class Seat {
       const [request] = this.#requests();
       if (request) this.#parking.park(this.#session, askedOf(request));
       dropWaiting(this.core, home);
-      pipeline.dispatcher.stopTurn(home, OWNER);
+      pipeline.dispatcher.turnIn(home)?.stop();
       if (store.inbox.hasUnfinished(home)) await this.#idle();
     }
     this.#unwatch();
@@ -123,7 +123,7 @@ export class Seat {
 
   #hear(happening: Happening): void {
     switch (happening.type) {
-      case "step":
+      case "answered":
         this.#follow();
         break;
       case "accepted":
