@@ -160,9 +160,14 @@ export const settingsSchema = z.strictObject({
     z.enum(["lark-cli", "https"]).optional(),
     "How calls go out: `lark-cli` or `https`. Unset: `https` if `app.secret` is set",
   ),
+  events: setting(
+    z.enum(["lark-cli", "socket"]).default("lark-cli"),
+    "How events come in: `lark-cli`, or Roost's own `socket`, which needs `app.secret` and also hears comments and recalls",
+    { env: "ROOST_EVENTS" },
+  ),
   app: group({
     id: setting(text.optional(), "The app's id. Unset: that of lark-cli's profile", { env: "FEISHU_APP_ID" }),
-    secret: setting(key.optional(), "Its secret, for `https`", { env: "FEISHU_APP_SECRET", secret: true }),
+    secret: setting(key.optional(), "Its secret, for `https` and `socket`", { env: "FEISHU_APP_SECRET", secret: true }),
     domain: setting(domain.optional(), "`feishu`, `lark` or a base URL. Unset: as in lark-cli's profile", {
       env: "FEISHU_DOMAIN",
     }),

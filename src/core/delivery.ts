@@ -35,6 +35,8 @@ export type NextStep =
   | { action: "replace"; to: Destination; parcel: Parcel }
   /** The same, under the old key, since the old version may have arrived. */
   | { action: "revise"; parcel: Parcel }
+  /** A comment thread will not take it, so it goes to this person. */
+  | { action: "divert"; to: Destination; parcel: TextPart }
   | { action: "attach"; markdown: string }
   /** Patch the card's message from now on, and leave its entity alone. */
   | { action: "patch" }
@@ -45,6 +47,8 @@ export type NextStep =
 export function afterFailedSend({ to, parcel, failures }: Attempt<Part>, error: CallError, jitter: number): NextStep {
   // Nothing is worth waiting for here: an ordinary card does the same job.
   if (parcel.kind === "text" && parcel.form === "live" && !parcel.handle) return simpler(to, parcel);
+  if (to.commenter && parcel.kind === "text" && isClosedThread(error, failures))
+    return { action: "divert", to: { id: to.commenter }, parcel };
   switch (error.kind) {
     case "transient": {
       if (!isSuspect(error, failures)) return retry(error, failures, jitter);
@@ -107,6 +111,13 @@ export function simpler(to: Destination, part: Part): NextStep {
 /** An error without a code was answered by nobody, so it says nothing about the message. */
 function isSuspect(error: CallError, failures: number): boolean {
   return error.details.code !== undefined && failures >= SUSPECT_AFTER;
+}
+
+/** A comment has no simpler form, and no key that would make it safe for the next to overtake it. */
+function isClosedThread(error: CallError, failures: number): boolean {
+  return error.kind === "transient"
+    ? isSuspect(error, failures)
+    : !["rate-limited", "quota", "audit"].includes(error.kind);
 }
 
 function retry({ kind, details }: CallError, failures: number, jitter: number): NextStep & { action: "retry" } {

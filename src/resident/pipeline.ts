@@ -16,6 +16,7 @@ import { Courier } from "../conversation/delivery/courier.ts";
 import { Dispatcher } from "../conversation/dispatcher.ts";
 import { CatchUp } from "../conversation/intake/catch-up.ts";
 import { Door } from "../conversation/intake/door.ts";
+import { readHeldComments } from "../conversation/intake/unread.ts";
 import { People } from "../conversation/people.ts";
 import { Places } from "../conversation/places.ts";
 import { Requests } from "../conversation/requests/requests.ts";
@@ -92,6 +93,8 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
     catchUp.watch(row.message);
     dispatcher.hear(row, steer);
   });
+  door.on("recalled", (row) => dispatcher.turnIn(row.conversation)?.withdraw?.(row));
+  readHeldComments({ ...shared, door, dispatcher });
 
   commands.add(
     ...turnCommands(dispatcher, store, { bash, roster, places }),

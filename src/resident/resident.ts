@@ -101,6 +101,7 @@ export class Resident {
     source
       .on("messages", (messages) => door.admit(messages))
       .on("press", (press) => door.admitPress(press))
+      .on("recall", (recall) => door.recall(recall))
       .on("dropped", () => catchUp.noteGap())
       .on("connection", ({ state }) => catchUp.noteConnection(state === "listening"))
       .on("connection", ({ state }) => state === "listening" && courier.tryAgainNow())
@@ -197,6 +198,7 @@ export class Resident {
       lastEventAt: source.lastEventAt,
       hearsButtons: source.hearsPresses,
       buttonProblem: source.pressProblem,
+      commentProblem: source.commentProblem,
       owner: { id: identity.known.ownerId, problem: identity.problems.ownerId },
       agent: this.#settings.configured.agent,
       model: models.chat?.name,

@@ -23,16 +23,19 @@ export interface ToolkitOptions {
 
 /** Every tool, given what it needs beyond its turn. */
 export function buildToolkit(
-  { profile, cli, installation, env }: Setup,
+  { profile, openCli, env }: Setup,
   { settings, identity, courier }: ToolkitOptions,
 ): Toolkit {
   const bash = bashTool({ env, report: ({ replyTo }, words): void => void courier.say(replyTo, words) });
-  const lark = larkTool({
-    run: cli.spawn.bind(cli),
-    version: installation.version,
-    cacheFolder: join(profile.folder, "cache"),
-    botOnly: settings.configured.lark.botOnly,
-    tellOwner: (words): void => void courier.say({ id: identity.ownerId ?? "" }, words),
+  const lark = larkTool(async () => {
+    const { cli, installation } = await openCli();
+    return {
+      run: cli.spawn.bind(cli),
+      version: installation.version,
+      cacheFolder: join(profile.folder, "cache"),
+      botOnly: settings.configured.lark.botOnly,
+      tellOwner: (words): void => void courier.say({ id: identity.ownerId ?? "" }, words),
+    };
   });
   return { bash, tools: [...TOOLS, bash, lark, webFetchTool, ...configTools(settings)] };
 }

@@ -10,7 +10,7 @@ export class Passed {
     return this.db.count("passed WHERE message_id = ?", messageId) > 0;
   }
 
-  add({ id, senderId, chatId }: Incoming, refusal?: string): void {
+  add({ id, senderId, chatId }: Pick<Incoming, "id" | "senderId" | "chatId">, refusal?: string): void {
     this.db.run("INSERT INTO passed VALUES (?, ?, ?, ?, ?)", id, senderId, chatId, refusal ?? null, Date.now());
   }
 

@@ -3,7 +3,7 @@ import type { LiveSettings } from "../../config/live-settings.ts";
 import { type Circumstances, decideAdmission, isOwn, oversize } from "../../core/admission.ts";
 import type { Log } from "../../core/log.ts";
 import { withoutOuterMentions } from "../../core/mentions.ts";
-import { conversationOf, type Incoming, type Press, replyDestination } from "../../core/message.ts";
+import { conversationOf, type Incoming, type Press, type Recall, replyDestination } from "../../core/message.ts";
 import { MINUTE } from "../../core/time.ts";
 import type { Words } from "../../core/words.ts";
 import type { Accepted } from "../../store/inbox.ts";
@@ -34,7 +34,11 @@ export interface DoorOptions {
 }
 
 /** The one door through which work enters. `accepted` is emitted inside the transaction that stores the message. */
-export class Door extends EventEmitter<{ accepted: [row: Accepted, steer: boolean] }> {
+export class Door extends EventEmitter<{
+  accepted: [row: Accepted, steer: boolean];
+  unread: [Accepted];
+  recalled: [Accepted];
+}> {
   /** When each person was last told that the queue is full. Telling them every time would spend the quota. */
   readonly #toldOfQueue = new Map<string, number>();
 
@@ -61,6 +65,16 @@ export class Door extends EventEmitter<{ accepted: [row: Accepted, steer: boolea
     this.admit([{ ...place, id, senderId, sentAt, text: command, fromBot: false, mentions: [], resources: [] }]);
   }
 
+  /** A recall can overtake its message, so it is remembered even where there is nothing to take back. */
+  recall(recall: Recall): void {
+    const { db, inbox, passed } = this.options.store;
+    db.transaction(() => {
+      if (!passed.has(recall.id)) passed.add({ ...recall, senderId: "" });
+      const row = inbox.removeMessage(recall.id);
+      if (row) this.emit("recalled", row);
+    });
+  }
+
   /** Decides the messages that arrived before the identity was known. */
   reviewHeld(): void {
     const { db, inbox } = this.options.store;
@@ -75,7 +89,8 @@ export class Door extends EventEmitter<{ accepted: [row: Accepted, steer: boolea
     const { store, people } = this.options;
     if (isOwn(message, people.identity)) return;
     const admission = decideAdmission(message, this.#circumstances(message));
-    if (admission.verdict === "accept") this.#accept(message);
+    if (admission.verdict === "accept" && message.isUnread) this.emit("unread", store.inbox.add(message, "held"));
+    else if (admission.verdict === "accept") this.#accept(message);
     else if (admission.verdict === "ignore") store.passed.add(message);
     else if (admission.verdict === "refuse") this.#refuse(message, admission.reason);
     else if (store.inbox.count("held") < MAX_HELD) store.inbox.add(message, "held");
