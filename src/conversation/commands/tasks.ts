@@ -1,10 +1,11 @@
 import { z } from "zod";
+import type { Settings } from "../../config/settings.ts";
 import { bullets, code, paragraphs } from "../../core/markdown.ts";
 import { oneLine, parseJson } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import { inBoth, Trouble, type Words } from "../../core/words.ts";
 import { readFailure } from "../../lark/cli/failure.ts";
-import type { LarkSetup } from "../../tools/lark/setup.ts";
+import type { LarkCli } from "../../lark/cli/program.ts";
 import type { Command, CommandReply } from "./command.ts";
 
 const TASKS_SHOWN = 5;
@@ -14,7 +15,10 @@ const listing = z.object({
   data: z.object({ items: z.array(z.object({ summary: z.string(), due_at: z.string().optional() })).nullish() }),
 });
 
-type Lark = Pick<LarkSetup, "run" | "botOnly">;
+interface Lark {
+  settings: Pick<Settings, "lark">;
+  openCli(): Promise<{ cli: LarkCli }>;
+}
 
 export function tasksCommand(lark: Lark): Command {
   return {
@@ -29,13 +33,14 @@ export function tasksCommand(lark: Lark): Command {
 }
 
 /** Those that are due first. It costs one call. */
-export async function openTasks({ run, botOnly }: Lark, signal: AbortSignal): Promise<Words> {
-  if (botOnly)
+export async function openTasks({ settings, openCli }: Lark, signal: AbortSignal): Promise<Words> {
+  if (settings.lark.botOnly)
     throw new Trouble({
       en: "`lark.botOnly` is set, so I cannot read your tasks.",
       zh: "已设置 `lark.botOnly`，无法读取你的任务。",
     });
-  const { stdout, stderr } = await run(OPEN_TASKS, { timeout: 20 * SECOND, cancelSignal: signal });
+  const { cli } = await openCli();
+  const { stdout, stderr } = await cli.spawn(OPEN_TASKS, { timeout: 20 * SECOND, cancelSignal: signal });
   const listed = listing.safeParse(parseJson(stdout)).data;
   if (!listed) {
     const why = code(readFailure(stderr)?.message ?? (oneLine(stderr) || "no answer"), 120);

@@ -51,8 +51,7 @@ export class Attendant implements TerminalApi {
   }
 
   tasks(): Promise<Words> {
-    const { cli, settings } = this.core.setup;
-    return openTasks({ run: cli.spawn.bind(cli), botOnly: settings.lark.botOnly }, this.core.signal).catch(wordsOf);
+    return openTasks(this.core.setup, this.core.signal).catch(wordsOf);
   }
 
   send(sending: Sending): Promise<string | undefined> {

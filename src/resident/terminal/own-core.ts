@@ -12,7 +12,7 @@ import { openStore } from "../../store/store.ts";
 import { buildLink } from "../link.ts";
 import { openLog } from "../log.ts";
 import { buildPipeline } from "../pipeline.ts";
-import { checkLark, checkSetup, defaultLanguage, type Lark } from "../setup.ts";
+import { checkFeishu, checkSetup, defaultLanguage, type Feishu } from "../setup.ts";
 import { Attendant } from "./attendant.ts";
 import type { Line, Listener } from "./client.ts";
 
@@ -20,7 +20,7 @@ import type { Line, Listener } from "./client.ts";
 const DELIVERY_GRACE_MS = 3 * SECOND;
 
 export async function runOwnCore(env: NodeJS.ProcessEnv, { onNews, onLost }: Listener): Promise<Line> {
-  const setup = await checkSetup(env, larkIfAny);
+  const setup = await checkSetup(env, feishuIfAny);
   const halt = new AbortController();
   const { signal } = halt;
   setMaxListeners(0, signal);
@@ -57,25 +57,26 @@ export async function runOwnCore(env: NodeJS.ProcessEnv, { onNews, onLost }: Lis
 }
 
 /** The terminal needs only a model. */
-async function larkIfAny(settings: Settings, env: NodeJS.ProcessEnv): Promise<Lark> {
-  return checkLark(settings, env).catch((error) => {
+function feishuIfAny(settings: Settings, env: NodeJS.ProcessEnv): Promise<Feishu> {
+  return checkFeishu(settings, env).catch((error) => {
     if (!(error instanceof SetupError)) throw error;
-    const installation = { version: "none", brand: "feishu", readsContentFromStdin: false } as const;
-    return { cli: new MissingCli(`Feishu is not set up. ${error.message}`), installation };
+    const problem = new CallError("unreachable", `Feishu is not set up. ${error.message}`);
+    const installation = { version: "", brand: "feishu", readsContentFromStdin: false } as const;
+    return { cli: new MissingCli(problem), installation, openCli: (): Promise<never> => Promise.reject(problem) };
   });
 }
 
 /** Every use says what is missing. */
 class MissingCli extends LarkCli {
-  constructor(private readonly problem: string) {
+  constructor(private readonly problem: CallError) {
     super("lark-cli", undefined, {});
   }
 
   override async run(): Promise<never> {
-    throw new CallError("unreachable", this.problem);
+    throw this.problem;
   }
 
   override spawn(): never {
-    throw new Error(this.problem);
+    throw this.problem;
   }
 }

@@ -9,22 +9,21 @@ import type { Sending } from "../../core/terminal.ts";
 import { openStore } from "../../store/store.ts";
 import { buildLink } from "../link.ts";
 import { openLog } from "../log.ts";
-import { checkLark, credentialsOf, defaultLanguage, makePrivateFolder } from "../setup.ts";
+import { checkFeishu, defaultLanguage, makePrivateFolder } from "../setup.ts";
 import { sendOut } from "./send.ts";
 
 /** Sends with no resident, and no model. What cannot go out at once stays in the outbox for a resident. */
 export async function sendAlone(env: NodeJS.ProcessEnv, sending: Sending): Promise<string | undefined> {
   const profile = findProfile(env);
   const configured = loadSettings(profile.config, env);
-  const lark = await checkLark(configured, env);
-  const credentials = credentialsOf(configured, lark.installation);
+  const feishu = await checkFeishu(configured, env);
   const mask = masking(knownSecrets(configured, env));
   makePrivateFolder(profile.folder);
 
   const { log } = openLog(profile.logs, mask);
   const store = openStore(profile.database);
-  const settings = new LiveSettings(configured, store.notes, defaultLanguage({ ...lark, settings: configured }));
-  const { channel, identity, meter } = buildLink({ ...lark, credentials }, settings, store.notes, log);
+  const settings = new LiveSettings(configured, store.notes, defaultLanguage({ ...feishu, settings: configured }));
+  const { channel, identity, meter } = buildLink(feishu, settings, store.notes, log);
   const composer = new Composer(channel, profile.outgoing, mask, (chatId) => settings.language(chatId));
   const halt = new AbortController();
   return new Promise<string | undefined>((resolve, onError) => {
