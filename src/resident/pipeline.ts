@@ -75,7 +75,7 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const roster = buildRoster(setup, store, courier, around.log);
   const workspaces = new Workspaces(folders, configured.workspaces);
   const places = new Places({ store, settings, roster, workspaces, attachments: realPath(profile.attachments) });
-  const { tools, bash } = buildToolkit(setup, { settings, courier, identity: identity.known });
+  const { tools, bash } = buildToolkit(setup, { settings, courier, meter, identity: identity.known });
   const workshop = new Workshop({
     ...shared,
     places,

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { LiveSettings } from "../config/live-settings.ts";
 import type { Courier } from "../conversation/delivery/courier.ts";
 import type { Identity } from "../core/admission.ts";
+import type { Meter } from "../lark/calls/meter.ts";
 import { configTools } from "../tools/config.ts";
 import { larkTool } from "../tools/lark/tool.ts";
 import { type BashTool, bashTool } from "../tools/shell/tool.ts";
@@ -19,12 +20,13 @@ export interface ToolkitOptions {
   settings: LiveSettings;
   identity: Identity;
   courier: Courier;
+  meter: Meter;
 }
 
 /** Every tool, given what it needs beyond its turn. */
 export function buildToolkit(
   { profile, openCli, env }: Setup,
-  { settings, identity, courier }: ToolkitOptions,
+  { settings, identity, courier, meter }: ToolkitOptions,
 ): Toolkit {
   const bash = bashTool({ env, report: ({ replyTo }, words): void => void courier.say(replyTo, words) });
   const lark = larkTool(async () => {
@@ -34,6 +36,7 @@ export function buildToolkit(
       version: installation.version,
       cacheFolder: join(profile.folder, "cache"),
       botOnly: settings.configured.lark.botOnly,
+      countCall: (): void => meter.add(1),
       tellOwner: (words): void => void courier.say({ id: identity.ownerId ?? "" }, words),
     };
   });
