@@ -33,20 +33,8 @@ export class IdentityLookup extends EventEmitter<{ owner: []; learned: [] }> {
 
   start(signal: AbortSignal): void {
     if (this.known.ownerId) this.#announce("ownerId");
-    void this.#learn("ownerId", () => this.#owner(signal), signal);
+    void this.#learn("ownerId", () => lookUpOwner(this.call, signal), signal);
     void this.#learn("botId", async () => String(await this.call({ op: "bot-id" }, signal)), signal);
-  }
-
-  async #owner(signal: AbortSignal): Promise<string> {
-    const reply = await this.call(
-      { op: "api", method: "GET", path: "/application/v6/applications/me", query: { lang: "zh_cn" } },
-      signal,
-    );
-    const app = application.safeParse(reply).data?.app;
-    const isMember = (app?.owner?.type ?? app?.owner?.owner_type) === OWNED_BY_A_MEMBER;
-    const id = (isMember && app?.owner?.owner_id) || app?.creator_id;
-    if (!id) throw new Error("Feishu names no owner for this app");
-    return id;
   }
 
   async #learn(field: keyof Identity, lookUp: () => Promise<string>, signal: AbortSignal): Promise<void> {
@@ -67,4 +55,16 @@ export class IdentityLookup extends EventEmitter<{ owner: []; learned: [] }> {
     if (field === "ownerId") this.emit("owner");
     this.emit("learned");
   }
+}
+
+export async function lookUpOwner(call: LarkCall, signal?: AbortSignal): Promise<string> {
+  const reply = await call(
+    { op: "api", method: "GET", path: "/application/v6/applications/me", query: { lang: "zh_cn" } },
+    signal,
+  );
+  const app = application.safeParse(reply).data?.app;
+  const isMember = (app?.owner?.type ?? app?.owner?.owner_type) === OWNED_BY_A_MEMBER;
+  const id = (isMember && app?.owner?.owner_id) || app?.creator_id;
+  if (!id) throw new Error("Feishu names no owner for this app");
+  return id;
 }

@@ -27,9 +27,11 @@ import type { Status } from "../core/status.ts";
 import { MINUTE } from "../core/time.ts";
 import type { Store } from "../store/store.ts";
 import { buildRoster } from "./agents.ts";
+import { buildExtensions } from "./extensions.ts";
 import type { Link } from "./link.ts";
 import type { Setup } from "./setup.ts";
 import { buildToolkit } from "./toolkit.ts";
+import { upkeepCommands } from "./upkeep.ts";
 
 export interface Surroundings {
   store: Store;
@@ -39,6 +41,7 @@ export interface Surroundings {
   log: Log;
   signal: AbortSignal;
   onError(error: unknown): void;
+  restart(): void;
 }
 
 /** The way of a message: in at the door, through a turn, and out with the courier. */
@@ -76,12 +79,14 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const workspaces = new Workspaces(folders, configured.workspaces);
   const places = new Places({ store, settings, roster, workspaces, attachments: realPath(profile.attachments) });
   const { tools, bash } = buildToolkit(setup, { settings, courier, meter, identity: identity.known });
+  const extensions = buildExtensions(setup, { ...shared, places });
   const workshop = new Workshop({
     ...shared,
     places,
     tools,
     folders,
     models,
+    extensions,
     mask,
   });
   const turns = new Turns({ ...shared, workshop, meter });
@@ -107,14 +112,16 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
     ...accessCommands(people, channel),
     ...configCommands(settings),
     reconnectCommand((why) => source.rebuild(why)),
+    ...upkeepCommands(setup, shared),
     helpCommand(commands.all),
   );
+  extensions.addCommands(dispatcher);
   return {
     door,
     catchUp,
     dispatcher,
     requests,
     courier,
-    stopChildren: (): Promise<unknown> => Promise.all([bash.stopBackground(), roster.stopAll()]),
+    stopChildren: (): Promise<unknown> => Promise.all([bash.stopBackground(), roster.stopAll(), extensions.stop()]),
   };
 }

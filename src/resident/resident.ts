@@ -35,6 +35,8 @@ export class Resident {
   readonly #link: Link;
   readonly #pipeline: Pipeline;
   #fault: unknown;
+  /** Whether the stop was asked for as a restart, which is for the caller of `run` to bring about. */
+  restarts = false;
 
   constructor(
     private readonly setup: Setup,
@@ -63,6 +65,7 @@ export class Resident {
       log,
       signal: this.#halt.signal,
       onError: (error): void => this.fail(error),
+      restart: (): void => this.#beginStop(this.restarts || !this.#stopping.signal.aborted),
     });
     this.#connect(hooks);
   }
@@ -83,6 +86,7 @@ export class Resident {
 
   /** The first call lets work drain; a second ends it at once. Unfinished work waits for the next start. */
   stop(): void {
+    this.restarts = false;
     (this.#stopping.signal.aborted ? this.#halt : this.#stopping).abort();
   }
 
@@ -93,6 +97,11 @@ export class Resident {
     this.#stopping.abort();
     this.#halt.abort();
     this.#logFile.log.error({ err: error }, "stopping after an error");
+  }
+
+  #beginStop(restarts: boolean): void {
+    this.restarts = restarts;
+    this.#stopping.abort();
   }
 
   #connect(hooks: ResidentHooks): void {
@@ -129,7 +138,7 @@ export class Resident {
     await serveControl(
       profile,
       () => this.#status(),
-      () => this.#stopping.abort(),
+      () => this.#beginStop(false),
     );
     source.start();
     vigil.start(this.#stopping.signal);

@@ -10,7 +10,10 @@ import { locateLarkCli } from "../lark/cli/locate.ts";
 import { type Installation, LarkCli } from "../lark/cli/program.ts";
 import type { Credentials } from "../lark/https/token.ts";
 
-const BASE_URLS: Record<string, string> = { feishu: "https://open.feishu.cn", lark: "https://open.larksuite.com" };
+export const BASE_URLS: Record<string, string> = {
+  feishu: "https://open.feishu.cn",
+  lark: "https://open.larksuite.com",
+};
 
 /** What the user has provided, checked. */
 export interface Setup {
@@ -58,7 +61,7 @@ export async function checkSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
   };
 }
 
-async function openCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): Promise<OpenedCli> {
+export async function openCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): Promise<OpenedCli> {
   const cli = new LarkCli(await locateLarkCli(lark.cli), lark.profile, env);
   const installation = await cli.inspect();
   if (app.id && installation.appId && app.id !== installation.appId) {
@@ -69,17 +72,20 @@ async function openCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): Promise
   return { cli, installation };
 }
 
-function unopenedCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): OpenedCli {
+export function unopenedCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): OpenedCli {
   const installation: Installation = { version: "", appId: app.id, brand: "feishu", readsContentFromStdin: false };
   return { cli: new LarkCli(lark.cli, lark.profile, env), installation };
 }
 
-function credentialsOf({ app }: Settings, installation: Installation, need: string): Credentials {
+export function credentialsOf({ app }: Settings, installation: Installation, need: string): Credentials {
   const appId = app.id ?? installation.appId;
   if (!appId || !app.secret)
     throw new SetupError(`${need} the app's id and secret. Set FEISHU_APP_ID and FEISHU_APP_SECRET.`);
-  const domain = app.domain ?? installation.brand;
-  return { appId, appSecret: app.secret, baseUrl: BASE_URLS[domain] ?? domain.replace(/(\/open-apis)?\/*$/, "") };
+  return { appId, appSecret: app.secret, baseUrl: baseUrlOf(app.domain ?? installation.brand) };
+}
+
+export function baseUrlOf(domain: string): string {
+  return BASE_URLS[domain] ?? domain.replace(/(\/open-apis)?\/*$/, "");
 }
 
 /** The user may have made the folder themselves, for config.json. */

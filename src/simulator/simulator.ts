@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { Accounts } from "./api/accounts.ts";
 import { appRoutes } from "./api/app.ts";
 import { cardRoutes } from "./api/cardkit.ts";
 import { commentRoutes } from "./api/comments.ts";
@@ -22,6 +23,7 @@ export type { Utterance };
 export class Simulator {
   readonly tenant = new Tenant();
   readonly office = new Office();
+  readonly accounts = new Accounts();
   readonly events: LongConnection;
   readonly comments: Comments;
   readonly gateway: Gateway;
@@ -45,6 +47,7 @@ export class Simulator {
       cardRoutes,
       resourceRoutes,
       appRoutes,
+      this.accounts.routes,
       this.office.routes,
       commentRoutes(this.comments, this.office.documents),
       this.events.routes,

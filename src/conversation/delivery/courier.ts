@@ -143,7 +143,10 @@ export class Courier {
     const result = await this.#attempts.make(entry);
     if (result.error) {
       store.outbox.recordFailure(id, result.error.kind === "transient");
-      log.warn({ outbox: id, kind: result.error.kind, error: result.error.message }, "send failed");
+      log.warn(
+        { message: entry.to.cause, outbox: id, kind: result.error.kind, error: result.error.message },
+        "send failed",
+      );
       return result.error;
     }
     store.db.transaction(() => {
@@ -151,7 +154,10 @@ export class Courier {
       // The platform cannot be relied on to give back a card's final text, and someone may quote it.
       if (parcel.kind === "update") store.outbox.revise(parcel.card, { kind: "text", view: parcel.view, form: "card" });
     });
-    log.info({ outbox: id, conversation, kind: parcel.kind, receipt: result.messageId }, "sent");
+    log.info(
+      { message: entry.to.cause, outbox: id, conversation, kind: parcel.kind, receipt: result.messageId },
+      "sent",
+    );
     this.#receipts.emit(conversation, id, { state: "sent", since });
     if ("path" in parcel) rmSync(parcel.path, { force: true });
     return undefined;

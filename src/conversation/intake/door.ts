@@ -140,7 +140,7 @@ export class Door extends EventEmitter<{
     if (message.fromBot || message.isSecondHand) return undefined;
     const text = withoutOuterMentions(message, people.identity.botId);
     const question = text && message.resources.length === 0 ? requests.questionFor(message) : undefined;
-    const command = commands.recognise(text);
+    const command = commands.recognise(text, message);
     return question && !(command && commands.knows(command)) ? `/answer ${question.code} ${text}` : command;
   }
 

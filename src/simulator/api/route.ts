@@ -10,7 +10,7 @@ export interface ApiRequest {
   form(): Promise<FormData>;
 }
 
-export type ApiReply = { json: object } | { download: Resource };
+export type ApiReply = { json: object; status?: number } | { download: Resource };
 
 export interface Pace {
   key: string;

@@ -4,11 +4,19 @@ import { api, download, reply, send } from "./calls.ts";
 import { Client } from "./client.ts";
 import { Invocation, VERSION } from "./invocation.ts";
 import { CliError, invalid, print, printError } from "./output.ts";
+import { addProfile, listProfiles, logIn } from "./profiles.ts";
+
+const SKILL = { name: "lark-im", description: "Messages and chats." };
 
 const COMMANDS: Record<string, (call: Invocation) => void | Promise<void>> = {
   api,
   whoami,
+  "skills list": (): void => print({ ok: true, skills: [SKILL], count: 1 }),
+  "skills read": readSkill,
   "auth status": authStatus,
+  "auth login": logIn,
+  "profile list": listProfiles,
+  "profile add": addProfile,
   "im +messages-send": send,
   "im +messages-reply": reply,
   "im +messages-resources-download": download,
@@ -16,6 +24,11 @@ const COMMANDS: Record<string, (call: Invocation) => void | Promise<void>> = {
   "event list": async (): Promise<void> => (await import("./consume.ts")).listKeys(),
   "event stop": async (call): Promise<void> => (await import("./stop.ts")).stop(call),
 };
+
+function readSkill({ words: [, , path] }: Invocation): void {
+  if (path !== `${SKILL.name}/SKILL.md`) throw invalid(`reference "${path}" not found`);
+  console.log(`---\nname: ${SKILL.name}\ndescription: ${SKILL.description}\n---\n\n# im`);
+}
 
 function whoami(call: Invocation): void {
   const { name, appId, brand } = call.app();
@@ -31,7 +44,7 @@ async function authStatus(call: Invocation): Promise<void> {
   const bot = call.has("verify")
     ? await verified().catch((error) => ({ status: "verify_failed", available: false, message: error.message }))
     : { status: "ready", available: true };
-  print({ appId: app.appId, brand: app.brand, identities: { bot } });
+  print({ appId: app.appId, brand: app.brand, identities: { bot, user: { available: Boolean(app.users?.length) } } });
 }
 
 try {
