@@ -271,6 +271,7 @@ test("one resident: hand-off, sending, tasks, its socket and what it loads", asy
 
 test("roost send needs neither a resident nor a model, and says what became of the message", async () => {
   const desk = await createDesk({ api: "https", env: { ROOST_MODEL: "" } });
+  desk.feishu.gateway.faults = failing("send", { kind: "error", code: 230020, message: "frequency limit" }, 2);
   const [sent, refused, missing] = await Promise.all([
     desk.cli(["send"], { input: "from **stdin**\n" }),
     desk.cli(["send", "hello", "--to", "oc_nowhere"]),

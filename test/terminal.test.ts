@@ -19,7 +19,12 @@ test("a chat in a pseudo-terminal, from the start screen to the command that res
   const desk = await createDesk({ alone: true, env: { CI: "true" } });
   const { model } = desk;
   put(join(desk.project, "报告 1.md"), "first line\nsecond line\n");
+  put(join(desk.project, "AGENTS.md"), "Be brief.");
   const terminal = openTerminal(desk);
+  await terminal.shows(/Context +AGENTS.md\n +Skills +make-skill/);
+  terminal.type("/make-", KEYS.tab);
+  await terminal.shows("❯ Use the skill make-skill:");
+  terminal.type("\x15");
   await terminal.shows(/Roost[\s\S]*Feishu is not set up[\s\S]*chat · .*project$/);
 
   terminal.type("你好界", KEYS.left, "世", "👍🏽\x7f");

@@ -12,6 +12,7 @@ import {
 import { clip } from "../../core/text.ts";
 import { type Words, wordsOf } from "../../core/words.ts";
 import type { Core } from "./core.ts";
+import { inventory } from "./inventory.ts";
 import { Seat, shown } from "./seat.ts";
 import { sendOut } from "./send.ts";
 import { listSessions, type Taken, takeSession } from "./sessions.ts";
@@ -66,9 +67,10 @@ export class Attendant implements TerminalApi {
     await seat?.leave();
   }
 
-  #introduce({ session, caveat }: Taken): Opened {
+  #introduce({ session, folder, caveat }: Taken): Opened {
     const { store, settings, pipeline } = this.core;
     const language = settings.language();
+    const added = inventory(this.core, folder);
     const entries = store.history
       .load(session)
       .turns.slice(-PAST_TURNS)
@@ -76,11 +78,13 @@ export class Attendant implements TerminalApi {
     return {
       language,
       caveat,
-      commands: pipeline.commands.all
-        .filter(({ isUnlisted }) => !isUnlisted)
-        .map(({ name, summary }) => ({ name, summary: summary[language] })),
-      skills: [],
-      context: [],
+      ...added,
+      commands: [
+        ...pipeline.commands.all
+          .filter(({ isUnlisted }) => !isUnlisted)
+          .map(({ name, summary }) => ({ name, summary: summary[language] })),
+        ...added.commands,
+      ],
       past: entries.flatMap(({ role, text }) =>
         role !== "tool" && text ? { role, text: clip(text, PAST_LENGTH) } : [],
       ),

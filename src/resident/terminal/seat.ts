@@ -58,7 +58,8 @@ export class Seat {
     if (tooLarge) throw new SetupError(tooLarge.en);
 
     const isReply = answers && (isOption || BARE_DECISION.test(text));
-    const isCommand = !isReply && pipeline.commands.recognise(text) !== undefined;
+    const [typed] = messagesOf({ text }, this.#conversation, TERMINAL_USER);
+    const isCommand = !isReply && pipeline.commands.recognise(text, typed as Incoming) !== undefined;
     const rest = answers && !isCommand ? this.#reply(answers, text) : { text };
     // The turn may be stopped before it names the session, which could then not be found again.
     if (!isCommand) store.sessions.use(this.#session, oneLine(text, 60));

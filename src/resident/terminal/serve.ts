@@ -16,7 +16,10 @@ const saying = z.object({
   isOption: flag,
 });
 const sending = z.object({
-  to: text,
+  to: z
+    .string()
+    .regex(/^o[uc]_\w+$/)
+    .optional(),
   text,
   files: z.array(z.object({ kind: z.enum(["image", "file"]), path: z.string() })),
 });
