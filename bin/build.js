@@ -42,7 +42,9 @@ const forNode = {
   minifyWhitespace: true,
   minifySyntax: true,
   plugins: [requireBuiltins],
-  external: ["sharp", "@photostructure/sqlite", "@anthropic-ai/sandbox-runtime"],
+  external: ["sharp", "@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "react-devtools-core"],
+  // React is several times slower otherwise.
+  define: { "process.env.NODE_ENV": '"production"' },
   // Bundled CommonJS libraries load Node's own modules through `require`.
   banner: {
     js: 'import { createRequire as __require_for } from "node:module"; const require = __require_for(import.meta.url);',

@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { addConfigCommands } from "./cli/config.ts";
 import { addDoctorCommand } from "./cli/doctor.ts";
@@ -10,9 +10,33 @@ import { addServiceCommands } from "./cli/service.ts";
 import { messageOf, SetupError } from "./core/errors.ts";
 
 const program = new Command("roost").description(manifest.description).version(manifest.version);
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 // Each subcommand is loaded on demand, so that `roost status` does not pay for the resident's libraries.
 addInitCommand(program);
+program
+  .command("chat", { isDefault: true })
+  .description("talk to the agent in this folder (the default)")
+  .option("-p, --print [task]", "do one task and print the answer; exit 3 when it waits for you")
+  .option("--json", "with -p: print the events as NDJSON")
+  .option("--stdin", "with -p: wait for piped input, however long it takes")
+  .addOption(new Option("-c, --continue", "continue this project's latest session").conflicts(["session", "resume"]))
+  .addOption(new Option("-r, --resume", "pick a session").conflicts(["session", "print"]))
+  .option("--session <id>", "continue this session")
+  .option("--lark-profile <name>", "the lark-cli profile")
+  .addOption(new Option("-q, --quiet", "no start screen").env("ROOST_QUIET"))
+  .addOption(new Option("--theme <theme>", "the terminal's background").choices(["light", "dark"]).env("ROOST_THEME"))
+  .allowExcessArguments()
+  .action(async (options, { args }) => (await import("./cli/chat.ts")).chat(options, args));
+program
+  .command("send")
+  .description("post a message to Feishu")
+  .argument("[text]", "Markdown; - or nothing at all reads standard input")
+  .option("--to <id>", "a person (ou_…) or a chat (oc_…) (default: the owner)")
+  .option("--image <path>", "a picture, or - for standard input; may be repeated", collect)
+  .option("--file <path>", "a file, or - for standard input; may be repeated", collect)
+  .option("--name <name>", "the name of a file from standard input", "stdin.txt")
+  .action(async (text, options) => (await import("./cli/send.ts")).send(text, options));
 program
   .command("run")
   .description("run in the foreground")

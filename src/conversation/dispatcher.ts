@@ -2,6 +2,7 @@ import type { LiveSettings } from "../config/live-settings.ts";
 import { type Person, ranksAs } from "../core/access.ts";
 import type { Log } from "../core/log.ts";
 import { replyDestination } from "../core/message.ts";
+import { isTerminal } from "../core/terminal.ts";
 import { HOUR } from "../core/time.ts";
 import type { Accepted } from "../store/inbox.ts";
 import type { Store } from "../store/store.ts";
@@ -10,6 +11,7 @@ import type { Commands } from "./commands/commands.ts";
 import type { Speech } from "./delivery/composer.ts";
 import type { Courier } from "./delivery/courier.ts";
 import type { Errand, Errands } from "./errand.ts";
+import type { Feed } from "./feed.ts";
 import type { CatchUp } from "./intake/catch-up.ts";
 import { Lanes } from "./lanes.ts";
 import { ACCESS_GONE, CUT_OFF, interrupted, tooOld } from "./notices.ts";
@@ -36,6 +38,7 @@ export interface DispatcherOptions {
   turns: Turns;
   errands: Errands;
   catchUp: CatchUp;
+  feed: Feed;
   log: Log;
   /** Ends all work. Turns are left as a crash would leave them, for `start` to settle. */
   signal: AbortSignal;
@@ -59,11 +62,11 @@ export class Dispatcher {
 
   /**
    * Picks up what an earlier resident left; call it before anything is accepted, and once the owner is known. A turn
-   * that may have had side effects is never repeated silently.
+   * that may have had side effects is never repeated silently. A terminal's conversation is left to whoever holds it.
    */
   start(): void {
     const { inbox } = this.options.store;
-    const running = inbox.inState("running");
+    const running = inbox.inState("running").filter(({ conversation }) => !isTerminal(conversation));
     for (const turnId of new Set(running.map((row) => row.turnId))) {
       const rows = running.filter((row) => row.turnId === turnId);
       if (rows.every(({ acted, starts }) => !acted && starts < MAX_STARTS)) inbox.putBack(rows);
@@ -100,7 +103,8 @@ export class Dispatcher {
   }
 
   wakeAll(): void {
-    for (const conversation of this.options.store.inbox.unfinishedConversations()) this.wake(conversation);
+    for (const conversation of this.options.store.inbox.unfinishedConversations())
+      if (!isTerminal(conversation)) this.wake(conversation);
   }
 
   turnIn(conversation: string): Occupant | undefined {
@@ -184,7 +188,7 @@ export class Dispatcher {
   }
 
   async #runTurn(rows: Accepted[], errand?: Errand): Promise<void> {
-    const { people, turns, log } = this.options;
+    const { people, turns, feed, log } = this.options;
     const [first] = rows;
     if (!first) return;
     const role = people.roleOf(first.message);
@@ -194,6 +198,7 @@ export class Dispatcher {
     this.#running.set(first.conversation, turn);
     const isFinished = await turn.perform().finally(() => this.#running.delete(first.conversation));
     if (isFinished) for (const { message } of turn.rows) log.info({ message: message.id }, "answered");
+    if (isFinished) feed.tell(first.conversation, { type: "answered" });
   }
 
   async #runInOrder(row: Accepted): Promise<void> {
@@ -239,13 +244,14 @@ export class Dispatcher {
   }
 
   #finish(rows: Accepted[], speech: Speech | undefined): void {
-    const { store, courier, log } = this.options;
-    const { message } = rows.at(-1) as Accepted;
+    const { store, courier, feed, log } = this.options;
+    const { conversation, message } = rows.at(-1) as Accepted;
     store.db.transaction(() => {
       store.inbox.finish(rows);
       if (speech) courier.say(replyDestination(message), speech);
     });
     log.info({ message: message.id }, "answered");
+    feed.tell(conversation, { type: "answered" });
   }
 
   /** A card that a crash left open is used again if its turn runs again, and must not go on spinning otherwise. */

@@ -1,5 +1,6 @@
 import type { Role } from "../core/access.ts";
 import type { Identity } from "../core/admission.ts";
+import { TERMINAL_USER } from "../core/terminal.ts";
 import type { Invitations } from "../store/invitations.ts";
 
 /** Who is who. It is asked anew for every message, so an invitation or a removal counts at once. */
@@ -10,7 +11,7 @@ export class People {
   ) {}
 
   roleOf({ senderId, chatId }: { senderId: string; chatId: string }): Role | undefined {
-    if (senderId === this.identity.ownerId) return "owner";
+    if (senderId === this.identity.ownerId || senderId === TERMINAL_USER) return "owner";
     return this.invitations.get(senderId)?.role ?? (this.invitations.get(chatId) && "member");
   }
 

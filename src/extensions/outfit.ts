@@ -90,7 +90,7 @@ function skillsSection(skills: Skill[]): string | false {
 function factsSection(memory: Memory, { starter, chat }: Wearer): string | false {
   let room = FACTS_LENGTH;
   const lines = memory
-    .facts(scopeOf(starter.id, chat), FACTS_IN_PROMPT)
+    .facts(scopeOf(starter, chat), FACTS_IN_PROMPT)
     .filter(({ place }) => place === "")
     .map(({ id, text }) => `- #${id} ${oneLine(text, 500)}`)
     .filter((line) => {

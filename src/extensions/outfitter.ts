@@ -109,6 +109,6 @@ export class Outfitter {
     const kept = (text: string): string =>
       conversationDays > 0 ? head(withoutSecrets(text, mask), KEPT_LENGTH).trim() : "";
     const exchange = { said: kept(said), answered: kept(answered) };
-    memory.addExchange(scopeOf(starter.id, chat), exchange, Date.now() - conversationDays * DAY);
+    memory.addExchange(scopeOf(starter, chat), exchange, Date.now() - conversationDays * DAY);
   }
 }

@@ -37,6 +37,11 @@ export class IdentityLookup extends EventEmitter<{ owner: []; learned: [] }> {
     void this.#learn("botId", async () => String(await this.call({ op: "bot-id" }, signal)), signal);
   }
 
+  /** One try. */
+  findOwner(): Promise<string> {
+    return lookUpOwner(this.call);
+  }
+
   async #learn(field: keyof Identity, lookUp: () => Promise<string>, signal: AbortSignal): Promise<void> {
     for (let failures = 1; !this.known[field] && !signal.aborted; failures++) {
       const id = await lookUp().catch(async (error) => {

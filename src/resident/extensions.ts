@@ -8,6 +8,7 @@ import type { People } from "../conversation/people.ts";
 import type { Places } from "../conversation/places.ts";
 import type { Requests } from "../conversation/requests/requests.ts";
 import type { Log } from "../core/log.ts";
+import { conversationOf, replyDestination } from "../core/message.ts";
 import type { History, Transcript } from "../core/transcript.ts";
 import type { Gateway } from "../extensions/mcp/gateway.ts";
 import type { Outfitter } from "../extensions/outfitter.ts";
@@ -33,6 +34,7 @@ export interface ExtensionsOptions {
   places: Places;
   requests: Requests;
   commands: Commands;
+  hearsFeishu: boolean;
   log: Log;
 }
 
@@ -56,8 +58,12 @@ export function buildExtensions(setup: Setup, options: ExtensionsOptions): Exten
   }
 
   function openOutfitter(): Promise<Outfitter> {
-    outfitter ??= import("../extensions/outfitter.ts").then(({ Outfitter }) => {
-      void lark.load().then(() => lark.problem && log.warn({ problem: lark.problem }, "no fresh skills from lark-cli"));
+    outfitter ??= import("../extensions/outfitter.ts").then(async ({ Outfitter }) => {
+      const loading =
+        installation.version &&
+        lark.load().then(() => lark.problem && log.warn({ problem: lark.problem }, "no fresh skills from lark-cli"));
+      // A terminal's first turn may be its only one.
+      if (!options.hearsFeishu) await loading;
       const helper = models.chat && builtinAgent({ ...settings.model, endpoint: models.chat, history: NO_HISTORY });
       const { conversationDays } = settings.memory;
       return new Outfitter({ profile, lark, memory, gateway: openGateway, helper, conversationDays, mask });
@@ -66,7 +72,8 @@ export function buildExtensions(setup: Setup, options: ExtensionsOptions): Exten
   }
 
   const templatesFor: TemplatesFor = (message) => {
-    const { path, launcher } = places.workspaceOf(message.chatId);
+    const where = { conversation: conversationOf(replyDestination(message)), chatId: message.chatId };
+    const { path, launcher } = places.workspaceOf(places.chooserFor(where));
     const project = launcher ? undefined : { workspace: path, secretStores: folders.secretStores };
     const attempt = notingIn([]);
     const shelves = shelvesFor(profile, project, attempt).filter(

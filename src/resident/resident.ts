@@ -13,7 +13,9 @@ import { serveControl } from "./control.ts";
 import { buildLink, type Link } from "./link.ts";
 import { type LogFile, openLog } from "./log.ts";
 import { buildPipeline, type Pipeline } from "./pipeline.ts";
-import type { Setup } from "./setup.ts";
+import { defaultLanguage, type Setup } from "./setup.ts";
+import type { Core } from "./terminal/core.ts";
+import { settleAbandoned } from "./terminal/hold.ts";
 
 export interface ResidentHooks {
   /** Receives each log line, made readable. */
@@ -42,7 +44,7 @@ export class Resident {
     private readonly setup: Setup,
     hooks: ResidentHooks,
   ) {
-    const { profile, settings, installation, mask } = setup;
+    const { profile, settings, mask } = setup;
     const unlock = tryLock(profile.lock);
     if (!unlock)
       throw new SetupError(
@@ -54,13 +56,13 @@ export class Resident {
     setMaxListeners(0, this.#halt.signal);
 
     const { log } = this.#logFile;
-    const isLark = (settings.app.domain ?? installation.brand) === "lark";
-    this.#settings = new LiveSettings(settings, this.#store.notes, isLark ? "en" : "zh");
+    this.#settings = new LiveSettings(settings, this.#store.notes, defaultLanguage(setup));
     this.#link = buildLink(setup, this.#settings, this.#store.notes, log);
     this.#pipeline = buildPipeline(setup, {
       store: this.#store,
       settings: this.#settings,
       link: this.#link,
+      hearsFeishu: true,
       status: (): Status => this.#status(),
       log,
       signal: this.#halt.signal,
@@ -143,7 +145,9 @@ export class Resident {
         if (request === "stop") this.#beginStop(false);
         if (request === "jobs") this.#pipeline.scheduler.wake();
       },
+      async (socket) => (await import("./terminal/serve.ts")).serveTerminal(this.#core, socket),
     );
+    settleAbandoned(this.#core);
     source.start();
     vigil.start(this.#stopping.signal);
     this.#pipeline.courier.resume();
@@ -155,6 +159,11 @@ export class Resident {
     await cleanup.start();
     void this.#cleanUp();
     return cleanup;
+  }
+
+  get #core(): Core {
+    const parts = { store: this.#store, settings: this.#settings, link: this.#link, pipeline: this.#pipeline };
+    return { ...parts, setup: this.setup, hearsFeishu: true, signal: this.#halt.signal };
   }
 
   async #drain(): Promise<void> {

@@ -6,6 +6,7 @@ import { findProfile, type Profile } from "../config/profile.ts";
 import type { Settings } from "../config/settings.ts";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { type Mask, masking } from "../core/secrets.ts";
+import type { Language } from "../core/words.ts";
 import { locateLarkCli } from "../lark/cli/locate.ts";
 import { type Installation, LarkCli } from "../lark/cli/program.ts";
 import type { Credentials } from "../lark/https/token.ts";
@@ -34,31 +35,35 @@ export interface Setup {
 }
 
 export type OpenedCli = Pick<Setup, "cli" | "installation">;
+export type Feishu = Pick<Setup, "cli" | "installation" | "credentials" | "socket" | "openCli">;
 
 /** Throws a `SetupError` for the first thing that is missing or wrong. */
-export async function checkSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
+export async function checkSetup(env: NodeJS.ProcessEnv, findFeishu: typeof checkFeishu = checkFeishu): Promise<Setup> {
   const profile = findProfile(env);
   const settings = loadSettings(profile.config, env);
-  const { events, api, app } = settings;
-  const needsCli = events !== "socket" || api === "lark-cli" || !app.id;
-  const { cli, installation } = needsCli ? await openCli(settings, env) : unopenedCli(settings, env);
+  const feishu = await findFeishu(settings, env);
   const models = resolveModels(settings);
   makePrivateFolder(profile.folder);
   const folders = prepareFolders(profile, settings, env);
+  return { ...feishu, env, profile, settings, models, folders, mask: masking(knownSecrets(settings, env)) };
+}
+
+export async function checkFeishu(settings: Settings, env: NodeJS.ProcessEnv): Promise<Feishu> {
+  const { events, api, app } = settings;
+  const needsCli = events !== "socket" || api === "lark-cli" || !app.id;
+  const { cli, installation } = needsCli ? await openCli(settings, env) : unopenedCli(settings, env);
   const usesHttps = api ? api === "https" : app.secret !== undefined;
   return {
-    env,
-    profile,
-    settings,
-    models,
-    folders,
     cli,
     installation,
     credentials: usesHttps ? credentialsOf(settings, installation, "Calls over HTTPS need") : undefined,
     socket: events === "socket" ? credentialsOf(settings, installation, "The socket needs") : undefined,
     openCli: async (): Promise<OpenedCli> => (needsCli ? { cli, installation } : openCli(settings, env)),
-    mask: masking(knownSecrets(settings, env)),
   };
+}
+
+export function defaultLanguage({ settings, installation }: Pick<Setup, "settings" | "installation">): Language {
+  return (settings.app.domain ?? installation.brand) === "lark" ? "en" : "zh";
 }
 
 export async function openCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): Promise<OpenedCli> {
@@ -89,7 +94,7 @@ export function baseUrlOf(domain: string): string {
 }
 
 /** The user may have made the folder themselves, for config.json. */
-function makePrivateFolder(folder: string): void {
+export function makePrivateFolder(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     chmodSync(folder, 0o700);

@@ -13,7 +13,8 @@ export interface UpkeepOptions {
   settings: LiveSettings;
   link: Link;
   courier: Courier;
-  restart(): void;
+  /** Unset in a terminal's own core. */
+  restart?(): void;
 }
 
 /** The commands with which Roost is looked after from a chat. */
@@ -27,6 +28,6 @@ export function upkeepCommands({ env }: Setup, { store, settings, link, courier,
       (language, signal) => examineApart({ command, flags: [`--language=${language}`], env, signal }),
       (chatId) => settings.language(chatId),
     ),
-    restartCommand(store, { check: (): Promise<Setup> => checkSetup(env), restart }),
+    ...(restart ? [restartCommand(store, { check: (): Promise<Setup> => checkSetup(env), restart })] : []),
   ];
 }

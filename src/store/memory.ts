@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Person } from "../core/access.ts";
 import type { ChatType } from "../core/message.ts";
 import type { Database } from "./database.ts";
 
@@ -30,8 +31,9 @@ const RANKED = 1000;
 const FIELDS = "id, kind, place, text, at";
 const VISIBLE = "person = ?1 AND ?2 IN ('', place)";
 
-export function scopeOf(person: string, chat: { id: string; type: ChatType }): Scope {
-  return { person, place: chat.type === "direct" ? "" : chat.id };
+/** The owner has one memory, in Feishu and in a terminal, where their id may not be known. */
+export function scopeOf({ id, role }: Person, chat: { id: string; type: ChatType }): Scope {
+  return { person: role === "owner" ? role : id, place: chat.type === "direct" ? "" : chat.id };
 }
 
 export class Memory {

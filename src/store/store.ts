@@ -9,6 +9,7 @@ import { Jobs } from "./jobs.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
 import { Passed } from "./passed.ts";
+import { Projects } from "./projects.ts";
 import { Sessions } from "./sessions.ts";
 
 /** How long finished rows are kept. Catch-up never looks back this far, so no message is taken twice. */
@@ -27,10 +28,12 @@ export interface Store {
   notes: Notes;
   jobs: Jobs;
   jobRuns: JobRuns;
+  projects: Projects;
 }
 
 export function openStore(path: string, options?: DatabaseOptions): Store {
   const db = new Database(path, options);
+  const notes = new Notes(db);
   return {
     db,
     inbox: new Inbox(db),
@@ -40,8 +43,9 @@ export function openStore(path: string, options?: DatabaseOptions): Store {
     sessions: new Sessions(db),
     history: new StoredHistory(db),
     invitations: new Invitations(db),
-    notes: new Notes(db),
+    notes,
     jobs: new Jobs(db),
     jobRuns: new JobRuns(db),
+    projects: new Projects(db, notes),
   };
 }

@@ -72,7 +72,7 @@ async function permittedScope(context: ToolContext, detail: string): Promise<Sco
     const grant = { key: "memory", covers: { en: "any use of it here", zh: "在这里使用这份记忆" } };
     await enforce({ verdict: "ask", title, detail, decider: "owner", grant }, context);
   }
-  return scopeOf(starter.id, chat);
+  return scopeOf(starter, chat);
 }
 
 function describe({ id, kind, place, text, at }: Remembered, query: string, scope: Scope): string {

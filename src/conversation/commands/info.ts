@@ -31,6 +31,8 @@ const STATES: Record<Status["connection"]["state"], Words> = {
   stopped: { en: "stopped", zh: "已停止" },
 };
 
+export type ChatStatus = Pick<Status, "connection" | "calls" | "outbox" | "model" | "startedAt" | "buttonProblem">;
+
 export function helpCommand(all: Command[]): Command {
   return {
     name: "help",
@@ -56,7 +58,7 @@ export function helpCommand(all: Command[]): Command {
 }
 
 export function statusCommand(
-  status: () => Status,
+  status: () => ChatStatus,
   dispatcher: Dispatcher,
   inbox: Inbox,
   places: Places,

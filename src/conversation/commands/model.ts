@@ -13,13 +13,13 @@ export function modelCommand(places: Places): Command {
     summary: { en: "List the models, or choose this chat's", zh: "查看模型，或切换这个聊天使用的模型" },
     role: "admin",
     run(call): CommandReply | Promise<CommandReply> {
-      const { args, chatId } = call;
+      const { args } = call;
       const { agent, place } = places.of(call, call.by, call.signal);
       if (!args)
         return agent.models(place).then((models) => (language: Language) => modelsCard(models, place.model, language));
       if (!/^[\p{L}\p{N}@]\S{0,199}$/u.test(args))
         return { en: "A model's name is one word.", zh: "模型名称不能包含空格。" };
-      places.chooseModel(chatId, args === "default" ? undefined : args);
+      places.chooseModel(places.chooserFor(call), args === "default" ? undefined : args);
       return args === "default"
         ? { en: "This chat is back on the default model.", zh: "这个聊天已恢复使用默认模型。" }
         : {

@@ -9,6 +9,7 @@ import { type Words, wordsOf } from "../../core/words.ts";
 import type { Accepted } from "../../store/inbox.ts";
 import type { Store } from "../../store/store.ts";
 import type { Sender } from "../../tools/tool.ts";
+import type { TurnEvent } from "../feed.ts";
 import { Keepsakes } from "../prepare/keepsakes.ts";
 import type { Outlet } from "./reply.ts";
 import { Watchdog } from "./watchdog.ts";
@@ -38,6 +39,8 @@ export interface TurnOptions {
   store: Store;
   work(job: Job): Promise<void>;
   reply: Outlet;
+  /** Hears each attempt, and the one ending. */
+  tell(event: TurnEvent): void;
   silenceMinutes(): number;
   log: Log;
   /** Cuts the turn off without an outcome. */
@@ -138,11 +141,13 @@ export class Turn {
       store.inbox.finish(this.rows);
       reply.finish({ ...this.#run, end }, this.id);
     });
+    this.options.tell({ type: "end", ...end });
     return true;
   }
 
   async #try(watchdog: Watchdog): Promise<void> {
-    const { work, reply } = this.options;
+    const { work, reply, tell } = this.options;
+    tell({ type: "start" });
     // A signal for each attempt, since libraries leave listeners on those they are given.
     this.#attempt = new AbortController();
     this.#run = EMPTY_RUN;
@@ -153,6 +158,7 @@ export class Turn {
       watchdog.feed();
       this.#run = foldRun(this.#run, event);
       reply.show(this.#run);
+      if (event.type !== "end") tell(event);
     };
     const working = work({
       turnId: this.id,

@@ -9,6 +9,7 @@ import type { Store } from "../../store/store.ts";
 import type { Composer } from "../delivery/composer.ts";
 import type { Courier } from "../delivery/courier.ts";
 import type { Errand } from "../errand.ts";
+import type { Feed } from "../feed.ts";
 import { Reply } from "./reply.ts";
 import { Turn } from "./turn.ts";
 import type { Workshop } from "./work.ts";
@@ -19,6 +20,7 @@ export interface TurnsOptions {
   channel: Channel;
   composer: Composer;
   courier: Courier;
+  feed: Feed;
   workshop: Workshop;
   meter: { economy: Economy };
   log: Log;
@@ -31,7 +33,7 @@ export class Turns {
 
   begin(rows: Accepted[], starter: Person, errand?: Errand): Turn {
     const { store, settings, workshop, meter } = this.options;
-    const { message } = rows[0] as Accepted;
+    const { conversation, message } = rows[0] as Accepted;
     const { reply: style } = settings.in(message.chatId);
     return store.db.transaction(() => {
       const reply =
@@ -39,6 +41,7 @@ export class Turns {
       const turn = new Turn(rows, starter, {
         ...this.options,
         reply,
+        tell: (event) => this.options.feed.tell(conversation, event),
         silenceMinutes: (): number => (errand ? 0 : settings.in(message.chatId).timeoutMinutes),
         work: (job) => workshop.work(job, errand),
       });
