@@ -51,10 +51,12 @@ const forNode = {
   },
 };
 
+const STAND_IN = "dist/stand-in/lark-cli.cjs";
 await Promise.all([
   build({ ...forNode, entryPoints: ["src/main.ts"], plugins: [slimSdk, requireBuiltins] }),
   build({ ...forNode, outdir: "dist/documents", entryPoints: ["src/media/documents/child.ts"] }),
-  build({ ...forNode, outdir: "dist/stand-in", entryPoints: { "lark-cli": "src/simulator/lark-cli/main.ts" } }),
+  // Tests start it thousands of times, and one CommonJS file starts fastest.
+  build({ bundle: true, platform: "node", outfile: STAND_IN, entryPoints: ["src/simulator/lark-cli/main.ts"] }),
   build({ ...shared, platform: "node", entryPoints: { "pi-extension": "src/agents/pi/extension.ts" } }),
   build({
     ...shared,
@@ -65,4 +67,4 @@ await Promise.all([
 ]);
 // Chinese PDFs often name a standard font and do not embed it. unpdf comes without the maps to read those.
 cpSync("node_modules/pdfjs-dist/cmaps", "dist/documents/cmaps", { recursive: true });
-chmodSync("dist/stand-in/lark-cli.js", 0o755);
+chmodSync(STAND_IN, 0o755);

@@ -94,8 +94,8 @@ test("an overly broad workspace is refused, whichever way it is named", () => {
 test("docs/settings.md lists the settings as they are declared", async () => {
   const defaults = load("{}");
   const code = (text) => (text === undefined ? "" : `\`${text}\``);
-  const rows = declaredSettings().map(({ path, env, about }) => {
-    return `| ${code(path.join("."))} | ${code(env)} | ${code(JSON.stringify(valueAt(defaults, path)))} | ${about} |`;
+  const rows = declaredSettings().map(({ path, env, about, inChat }) => {
+    return `| ${code(path.join("."))} | ${code(env)} | ${code(JSON.stringify(valueAt(defaults, path)))} | ${about}${inChat ? " 💬" : ""} |`;
   });
   const page = packagePath("docs/settings.md");
   const table = /(?<=\| Key \| Variable \| Default \| Meaning \|\n\|---\|---\|---\|---\|\n)(\|.*\n)*/;

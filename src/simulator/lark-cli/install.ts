@@ -7,7 +7,7 @@ import { APP } from "../ids.ts";
 export async function routeStandIn(simulatorUrl: string, folder: string): Promise<Record<string, string>> {
   return {
     ...(await writeProfile(folder)),
-    LARK_CLI: packagePath("dist", "stand-in", "lark-cli.js"),
+    LARK_CLI: packagePath("dist", "stand-in", "lark-cli.cjs"),
     LARKSUITE_CLI_PROXY_ADDRESS: simulatorUrl,
   };
 }

@@ -47,13 +47,15 @@ async function authStatus(call: Invocation): Promise<void> {
   print({ appId: app.appId, brand: app.brand, identities: { bot, user: { available: Boolean(app.users?.length) } } });
 }
 
-try {
+async function main(): Promise<void> {
   const call = new Invocation(process.argv.slice(2));
   const command = COMMANDS[call.words.slice(0, 2).join(" ")] ?? COMMANDS[call.words[0] ?? ""];
   if (call.has("version")) console.log(`lark-cli version ${VERSION}`);
   else if (command) await command(call);
   else throw invalid(`unknown command "${call.words.join(" ")}" for "lark-cli"`);
-} catch (error) {
+}
+
+main().catch((error) => {
   if (!(error instanceof CliError)) throw error;
   printError(error);
-}
+});
