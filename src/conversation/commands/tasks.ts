@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Settings } from "../../config/settings.ts";
 import { bullets, code, paragraphs } from "../../core/markdown.ts";
 import { oneLine, parseJson } from "../../core/text.ts";

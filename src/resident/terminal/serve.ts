@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
 import { readJsonLines } from "../../processes/json-lines.ts";
 import { Attendant } from "./attendant.ts";
