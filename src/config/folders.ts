@@ -101,12 +101,19 @@ export function bestRealPath(path: string): string {
   return existsSync(path) ? realPath(path) : join(bestRealPath(dirname(path)), basename(path));
 }
 
+/** A workspace is checked before every turn, and the system's own folders do not move. */
+const realPaths = new Map<string, string>();
+
+function real(systemPaths: string[]): string[] {
+  for (const path of systemPaths) if (!realPaths.has(path)) realPaths.set(path, bestRealPath(resolve(path)));
+  return systemPaths.map((path) => realPaths.get(path) as string);
+}
+
 /** Why no agent may be given this real path. */
 export function objectionTo(
   folder: string,
   { state, secretStores }: Pick<Folders, "state" | "secretStores">,
 ): Words | undefined {
-  const real = (paths: string[]): string[] => paths.map((path) => bestRealPath(resolve(path)));
   if (real([homedir(), tmpdir(), ...SHARED_ROOTS]).some((root) => isWithin(root, folder)))
     return { en: "is too broad for an agent", zh: "范围太大，不能交给智能体" };
   if (real(SYSTEM_FOLDERS).some((system) => isWithin(folder, system)))

@@ -17,6 +17,8 @@ import { defaultLanguage, type Setup } from "./setup.ts";
 import type { Core } from "./terminal/core.ts";
 import { settleAbandoned } from "./terminal/hold.ts";
 
+const SETTLE_MS = 2000;
+
 export interface ResidentHooks {
   /** Receives each log line, made readable. */
   echo?(line: string): void;
@@ -153,8 +155,10 @@ export class Resident {
     this.#pipeline.courier.resume();
     this.#pipeline.requests.resume();
     identity.start(signal);
-    if (this.#settings.in().reply.streaming) cards.keepSpare(placeholder(this.#settings.language()), signal);
 
+    // The rest would only delay the connection.
+    await Promise.race([once(source, "connection"), pause(SETTLE_MS, this.#stopping.signal)]);
+    if (this.#settings.in().reply.streaming) cards.keepSpare(placeholder(this.#settings.language()), signal);
     const cleanup = createTask(settings.cleanup.schedule, () => this.#cleanUp(), { noOverlap: true });
     await cleanup.start();
     void this.#cleanUp();
