@@ -4,6 +4,9 @@ import { gunzipSync } from "node:zlib";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { findProfile } from "../src/config/profile.ts";
+import { settingsSchema } from "../src/config/settings.ts";
+import { checkAgents } from "../src/doctor/agents.ts";
+import { checkLarkCli } from "../src/doctor/lark-cli.ts";
 import { checkDisk, checkNode } from "../src/doctor/machine.ts";
 import { troubleInService } from "../src/doctor/service.ts";
 import { textOf } from "../src/simulator/api/content.ts";
@@ -76,11 +79,13 @@ test("a wrong secret, a missing lark-cli and a bad file each get their own fix",
   const machine = await createMachine({ api: "https" });
   put(findProfile({ ...machine.env, ROOST_PROFILE: "bad" }).config, '{"modle": {}}');
   const alone = { LARK_CLI: "/no/lark-cli", ROOST_EVENTS: "socket", FEISHU_APP_ID: APP.id };
-  const [secret, cli, file, socket] = await Promise.all(
-    [{ FEISHU_APP_SECRET: "stale-secret" }, { LARK_CLI: "/no/lark-cli" }, { ROOST_PROFILE: "bad" }, alone].map((env) =>
-      examine(machine, env, "--essentials"),
-    ),
-  );
+  const faults = [{ FEISHU_APP_SECRET: "stale-secret" }, { LARK_CLI: "/no/lark-cli" }, { ROOST_PROFILE: "bad" }];
+  const [socket, secret, cli, file] = await Promise.all([
+    examine(machine, alone),
+    ...faults.map((env) => examine(machine, env, "--essentials")),
+  ]);
+  expect(["scopes", "events", "callbacks", "connection"].filter((check) => !socket.of(check, "ok"))).toEqual([]);
+  expect(socket.of("comments", "warn").fix).toContain("Add the event `drive.notice.comment_add_v1`");
   expect(secret.of("credentials", "fail")).toMatchObject({
     fix: expect.stringContaining("roost config set app.secret"),
     link: `https://open.feishu.cn/app/${APP.id}`,
@@ -119,6 +124,26 @@ test("a service whose Node or Roost has gone with an upgrade is noticed", async 
   const service = { script: ROOST, userHome: scratch(), env: { PATH: "/no/v20.1.0/bin" } };
   expect(await troubleInService(service, {})).toEqual([expect.stringMatching(/does not run.*ENOENT/)]);
   expect(await troubleInService({ ...service, script: "/no/roost.js" }, {})).toEqual(["/no/roost.js is gone."]);
+});
+
+test.each([
+  ["claude", `echo '{"loggedIn": false}'; exit 1`, ["claude auth login"]],
+  ["claude", `echo '{"loggedIn": true}'`, []],
+  ["codex", "echo Not logged in >&2; exit 1", ["codex login"]],
+])("the login of %s is read from: %s", async (agent, script, commands) => {
+  const program = put(join(scratch(), agent), `#!/bin/sh\n[ $1 = --version ] && exit\n${script}\n`, 0o755);
+  const agents = { claude: "/no/claude", codex: "/no/codex", pi: "/no/pi", [agent]: program };
+  const findings = await checkAgents(settingsSchema.parse({ agent, agents }), findProfile({ ROOST_HOME: scratch() }));
+  expect(findings.flatMap(({ fix }) => fix?.en.split("`")[1] ?? [])).toEqual(commands);
+});
+
+test("a socket that would look for a Lark app on Feishu is a fault", async () => {
+  const { env, profile } = await createMachine();
+  const app = { appId: APP.id, appSecret: APP.secret, brand: "lark", users: [] };
+  put(join(env.LARKSUITE_CLI_CONFIG_DIR, "config.json"), JSON.stringify({ apps: [app] }));
+  const settings = settingsSchema.parse({ events: "socket", app: { id: APP.id }, lark: { cli: env.LARK_CLI } });
+  const { finding } = await checkLarkCli(profile, settings, env);
+  expect(finding).toMatchObject({ state: "fail", fix: { en: "Run `roost config set app.domain lark`." } });
 });
 
 test("an old Node and a full disk are faults", () => {

@@ -69,7 +69,7 @@ describe("the source", () => {
 
   test("names the settings to check when the secret is refused", async () => {
     const { source } = listen(await startSimulator(), "wrong-secret");
-    await expect.poll(() => source.connection.problem).toContain("Check FEISHU_APP_ID, FEISHU_APP_SECRET");
+    await expect.poll(() => source.connection.problem).toContain("Check app.id, app.secret and app.domain");
   });
 
   test("goes through the environment's proxy", async () => {

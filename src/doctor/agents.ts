@@ -9,11 +9,26 @@ export interface KnownAgent {
   name: "claude" | "codex" | "pi";
   title: string;
   npmPackage: string;
+  /** The arguments that ask for its login, and the command that makes one. Pi has no such question. */
+  login?: { status: string[]; command: string };
 }
 
+const QUIETLY = { reject: false, stdin: "ignore", timeout: 20_000 } as const;
+const LOGGED_OUT = /"loggedIn":\s*false|^Not logged in/m;
+
 export const KNOWN_AGENTS: KnownAgent[] = [
-  { name: "claude", title: "Claude Code", npmPackage: "@anthropic-ai/claude-code" },
-  { name: "codex", title: "Codex", npmPackage: "@openai/codex" },
+  {
+    name: "claude",
+    title: "Claude Code",
+    npmPackage: "@anthropic-ai/claude-code",
+    login: { status: ["auth", "status", "--json"], command: "claude auth login" },
+  },
+  {
+    name: "codex",
+    title: "Codex",
+    npmPackage: "@openai/codex",
+    login: { status: ["login", "status"], command: "codex login" },
+  },
   { name: "pi", title: "Pi", npmPackage: "@earendil-works/pi-coding-agent" },
 ];
 
@@ -21,11 +36,7 @@ export const KNOWN_AGENTS: KnownAgent[] = [
 export async function installedAgents(settings: Settings): Promise<(KnownAgent & { version: string })[]> {
   const found = await Promise.all(
     KNOWN_AGENTS.map(async (agent) => {
-      const asked = await execa(settings.agents[agent.name], ["--version"], {
-        reject: false,
-        stdin: "ignore",
-        timeout: 20_000,
-      });
+      const asked = await execa(settings.agents[agent.name], ["--version"], QUIETLY);
       return asked.failed ? [] : [{ ...agent, version: /\d+\.\d+\S*/.exec(asked.stdout + asked.stderr)?.[0] ?? "" }];
     }),
   );
@@ -41,7 +52,8 @@ export async function checkAgents(settings: Settings, profile: Profile): Promise
   for (const [name, { command }] of Object.entries(settings.agents.acp))
     findings.push(await checkAcpAgent(name, command, name === settings.agent));
   const chosen = KNOWN_AGENTS.find(({ name }) => name === settings.agent);
-  if (!chosen || installed.some(({ name }) => name === chosen.name)) return findings;
+  if (!chosen) return findings;
+  if (installed.some(({ name }) => name === chosen.name)) return [...findings, ...(await checkLogin(chosen, settings))];
   const [install, other] = [`npm install -g ${chosen.npmPackage}`, commandFor(profile, "init --force")];
   return [
     {
@@ -55,6 +67,19 @@ export async function checkAgents(settings: Settings, profile: Profile): Promise
     },
     ...findings,
   ];
+}
+
+/** Only a warning, since an agent with a model provider of its own works without a login. */
+export async function checkLogin({ name, title, login }: KnownAgent, settings: Settings): Promise<Finding[]> {
+  if (!login) return [];
+  const { all } = await execa(settings.agents[name], login.status, { ...QUIETLY, all: true });
+  if (!LOGGED_OUT.test(all ?? "")) return [];
+  const text = { en: `${title} is not logged in.`, zh: `${title} 尚未登录。` };
+  const fix = {
+    en: `Run \`${login.command}\`, unless its own settings give it a key.`,
+    zh: `请运行 \`${login.command}\`；如果它自己的配置里已有密钥，可以忽略。`,
+  };
+  return [{ check: "agents", state: "warn", text, fix }];
 }
 
 /** There is no way to ask an ACP agent for its version, short of starting it. */

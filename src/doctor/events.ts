@@ -3,14 +3,13 @@ import { commandFor, type Profile } from "../config/profile.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Finding } from "../core/finding.ts";
 import type { Status } from "../core/status.ts";
+import { MESSAGE_EVENT, PRESS_EVENT } from "../lark/cli/event-line.ts";
+import { COMMENT_EVENT } from "../lark/comments/event.ts";
+import { RECALL_EVENT } from "../lark/events/socket-events.ts";
 import { countConnections } from "../lark/events/vigil.ts";
 import { type App, consoleLink, linkToAdd } from "./app.ts";
 import { usesSocket } from "./features.ts";
 
-const MESSAGES = "im.message.receive_v1";
-const RECALLS = "im.message.recalled_v1";
-const COMMENTS = "drive.notice.comment_add_v1";
-const PRESSES = "card.action.trigger";
 const PUBLISHED = 1;
 
 const versions = z.object({
@@ -42,17 +41,17 @@ export async function checkEvents(app: App, settings: Settings, profile: Profile
         };
   const hearsComments = usesSocket(settings) || (await listsComments(app));
   return [
-    subscription("events", MESSAGES, "fail", "messages", "消息"),
-    ...(usesSocket(settings) ? [subscription("events", RECALLS, "off", "recalled messages", "消息撤回")] : []),
+    subscription("events", MESSAGE_EVENT, "fail", "messages", "消息"),
+    ...(usesSocket(settings) ? [subscription("events", RECALL_EVENT, "off", "recalled messages", "消息撤回")] : []),
     hearsComments
-      ? subscription("comments", COMMENTS, "warn", "document comments", "文档评论")
-      : deafToComments(settings, profile),
+      ? subscription("comments", COMMENT_EVENT, "warn", "document comments", "文档评论")
+      : deafToComments(app, settings, profile),
   ];
 }
 
 export async function checkCallbacks(app: App): Promise<Finding> {
   const check = "callbacks";
-  if (application.parse(await read(app, "")).app.callback_info?.subscribed_callbacks?.includes(PRESSES))
+  if (application.parse(await read(app, "")).app.callback_info?.subscribed_callbacks?.includes(PRESS_EVENT))
     return { check, state: "ok", text: { en: "The app is subscribed to button presses.", zh: "应用已订阅卡片按钮。" } };
   return {
     check,
@@ -61,8 +60,11 @@ export async function checkCallbacks(app: App): Promise<Finding> {
       en: "Buttons on cards do nothing, so their commands must be typed.",
       zh: "卡片按钮不可用，只能手动输入命令。",
     },
-    fix: { en: `Add the callback \`${PRESSES}\`, then publish the app.`, zh: `请添加回调 \`${PRESSES}\` 并发布应用。` },
-    link: linkToAdd(app, { callbacks: [PRESSES] }),
+    fix: {
+      en: `Add the callback \`${PRESS_EVENT}\`, then publish the app.`,
+      zh: `请添加回调 \`${PRESS_EVENT}\` 并发布应用。`,
+    },
+    link: linkToAdd(app, { callbacks: [PRESS_EVENT] }),
   };
 }
 
@@ -91,8 +93,13 @@ export async function checkRivals(app: App, resident: Status | undefined): Promi
   };
 }
 
-function deafToComments({ app }: Settings, profile: Profile): Finding {
-  const commands = [...(app.secret ? [] : ["config set app.secret"]), "config set events socket", "restart"];
+function deafToComments({ brand }: App, { app }: Settings, profile: Profile): Finding {
+  const commands = [
+    ...(app.secret ? [] : ["config set app.secret"]),
+    ...(brand === "lark" && !app.domain ? ["config set app.domain lark"] : []),
+    "config set events socket",
+    "restart",
+  ];
   const steps = commands.map((command) => `\`${commandFor(profile, command)}\``);
   return {
     check: "comments",
@@ -107,7 +114,7 @@ function deafToComments({ app }: Settings, profile: Profile): Finding {
 
 function listsComments({ cli }: App): Promise<boolean> {
   return cli.run(["event", "list", "--json"], { timeoutMs: 20_000 }).then(
-    (listing) => listing.includes(`"${COMMENTS}"`),
+    (listing) => listing.includes(`"${COMMENT_EVENT}"`),
     () => false,
   );
 }

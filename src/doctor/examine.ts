@@ -113,7 +113,7 @@ async function checkApp(
   env: NodeJS.ProcessEnv,
   onceSignedIn: (app: App) => Record<string, Check>,
 ): Promise<Finding[]> {
-  const { cli, installation, finding } = await checkLarkCli(settings, env);
+  const { cli, installation, finding } = await checkLarkCli(profile, settings, env);
   const rest = await runAll({
     async credentials(): Promise<Finding[]> {
       const app = openApp(settings, cli, installation);

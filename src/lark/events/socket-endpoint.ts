@@ -29,7 +29,7 @@ export async function findEndpoint(
     const code = error instanceof CallError && error.details.code;
     // A proxy's own 403 is a passing failure, and says nothing about the secret.
     if (code !== AUTH_FAILED && (code !== FORBIDDEN || isPassing(error))) throw error;
-    const remedy = "Check FEISHU_APP_ID, FEISHU_APP_SECRET and FEISHU_DOMAIN";
+    const remedy = "Check app.id, app.secret and app.domain with `roost config get app`";
     throw new CallError("setup", `Feishu refused the connection: ${error.message}. ${remedy}`);
   });
   const found = z.object({ data: endpoint }).safeParse(reply).data?.data;
