@@ -3,10 +3,13 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../src/config/load.ts";
+import { setUpAgent } from "../src/setup/agent.ts";
+import { setUpApp } from "../src/setup/app.ts";
 import { registerApp } from "../src/setup/registration.ts";
+import { Wizard } from "../src/setup/wizard.ts";
 import { APP, OWNER_ID } from "../src/simulator/ids.ts";
 import { sendJson, serveOnLoopback } from "../src/simulator/loopback.ts";
-import { filesIn, put } from "./support/files.ts";
+import { filesIn, put, scratch } from "./support/files.ts";
 import { REAL_CLI, startSimulator, withEachCli } from "./support/lark-cli.ts";
 import { createMachine } from "./support/newcomer.ts";
 import { KEYS, openTerminal } from "./support/terminal.ts";
@@ -168,6 +171,28 @@ test("a wrong secret is saved nowhere, and the shell's key goes to no other serv
   expect(readFileSync(machine.cliConfig, "utf8")).not.toContain("cli_other");
   expect(foreign.stderr).toContain("Answer with --api-key-file");
   expect(machine.model.requests).toEqual([]);
+});
+
+function wizardOver(config, answers, env) {
+  const wizard = new Wizard({ yes: true, ...answers }, { ROOST_HOME: scratch(), ROOST_KEYCHAIN: "off", ...env });
+  put(wizard.profile.config, JSON.stringify(config));
+  return wizard;
+}
+const twoApps = { list: async () => ["a", "b"].map((name) => ({ name, appId: `cli_${name}`, brand: "lark" })) };
+
+test("the shell's variables are not saved over the profile's app or model", async () => {
+  const config = { app: { id: "cli_a" }, model: { name: "mine", baseUrl: "http://127.0.0.1:9/v1", apiKey: "k" } };
+  const wizard = wizardOver(config, { reasoning: "high" }, { FEISHU_APP_ID: "cli_b", ROOST_MODEL: "other" });
+  await expect(setUpApp(wizard, twoApps)).rejects.toThrow(/FEISHU_APP_ID.*app\.id.*--force/);
+  await expect(setUpAgent(wizard)).rejects.toThrow(/ROOST_MODEL.*model\.name.*--force/);
+  expect(JSON.parse(readFileSync(wizard.profile.config, "utf8"))).toEqual(config);
+});
+
+test("another lark-cli profile brings its own domain, and drops the old app's owner and secret", async () => {
+  const config = { lark: { profile: "a" }, owner: "ou_old", app: { secret: "old" } };
+  const wizard = wizardOver(config, { larkProfile: "b", force: true });
+  await setUpApp(wizard, twoApps);
+  expect([wizard.settings.app, wizard.settings.owner]).toEqual([{ id: "cli_b", domain: "lark" }, undefined]);
 });
 
 test.skipIf(!REAL_CLI)("the real lark-cli can register an app with the simulator too", async () => {

@@ -121,6 +121,7 @@ test.each(["systemd", "launchd", "schtasks"])(
       http_proxy: "http://me:hunter2@proxy",
       CODEX_API_KEY: "hunter3",
       OPENAI_API_KEY: "hunter4",
+      ANTHROPIC_BASE_URL: "https://me:hunter5@gateway",
       EDITOR: "vi",
     };
     const { text, profile } = plan(manager, env);
@@ -131,9 +132,22 @@ test.each(["systemd", "launchd", "schtasks"])(
       "env.OPENAI_API_KEY",
       "env.http_proxy",
       "env.CODEX_API_KEY",
+      "env.ANTHROPIC_BASE_URL",
     ]);
   },
 );
+
+test("the offer to store the shell's values knows which of the profile's it would replace", () => {
+  const { profile } = plan("systemd");
+  put(profile.config, '{"model": {"name": "chat"}}');
+  put(join(profile.folder, "secrets.json"), '{"model.apiKey": "mine", "env.CODEX_API_KEY": "mine"}');
+  const env = { ROOST_MODEL: "chat", OPENAI_API_KEY: "other", CODEX_API_KEY: "other", FEISHU_LANGUAGE: "en" };
+  expect(Object.fromEntries(shellOnly(profile, env).map(({ key, replaces }) => [key, replaces]))).toEqual({
+    language: false,
+    "model.apiKey": true,
+    "env.CODEX_API_KEY": true,
+  });
+});
 
 test("a shell's own link to Node is followed, and a versioned path is known for what it is", () => {
   const folder = scratch();

@@ -1,4 +1,5 @@
 import { findProfile } from "../config/profile.ts";
+import { restoreVariables } from "../config/secret-store.ts";
 import { askResident } from "../resident/control.ts";
 import { checkSetup } from "../resident/setup.ts";
 import { stopService } from "../service/control.ts";
@@ -10,7 +11,9 @@ export async function restart(): Promise<void> {
   const profile = findProfile(process.env);
   const service = installedService(profile);
   // A bad setting must not take down a resident that works.
-  await checkSetup(service ? environmentOf(service, process.env) : process.env);
+  const env = service ? environmentOf(service, process.env) : { ...process.env };
+  restoreVariables(profile.folder, env);
+  await checkSetup(env);
   const stopped = await (service ? stopService(profile, service) : askResident(profile, "stop"));
   if (stopped) console.log(`Roost has stopped (pid ${stopped.pid}).`);
   await start();

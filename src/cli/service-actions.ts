@@ -66,8 +66,9 @@ async function offerToStore(profile: Profile, given: boolean | undefined): Promi
   const found = shellOnly(profile, process.env);
   if (found.length === 0) return;
   const names = found.map(({ variable }) => variable).join(", ");
-  const question = `The service will not see what only this shell holds: ${names}. Store that in the profile?`;
-  if (!(given ?? (await new Interview().confirm(question, "--store-env or --no-store-env", { suggested: true }))))
+  const replaced = found.flatMap(({ key, replaces }) => (replaces ? [key] : [])).join(", ");
+  const question = `The service will not see what only this shell holds: ${names}. Store that in the profile${replaced && `, in place of its own ${replaced}`}?`;
+  if (!(given ?? (await new Interview().confirm(question, "--store-env or --no-store-env", { suggested: !replaced }))))
     return;
   const editor = new ConfigEditor(profile, process.env);
   for (const { variable, key } of found) {

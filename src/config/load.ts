@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import JSON5 from "json5";
 import type * as z from "zod";
 import { messageOf, SetupError } from "../core/errors.ts";
@@ -42,6 +43,15 @@ export function readLayers(file: string, env: NodeJS.ProcessEnv): Layers {
     valueAt(config, name.split(".")) === undefined;
   const wanted = store.names().filter(isWanted);
   return { fromEnv, config, secrets: Object.fromEntries(wanted.map((name) => [name, store.get(name)])) };
+}
+
+/** The settings that the environment changes. `isSaved` marks one that the profile has a value of its own for. */
+export function changedByEnv(file: string, env: NodeJS.ProcessEnv): (DeclaredSetting & { isSaved: boolean })[] {
+  const [here, there] = [loadSettings(file, env), loadSettings(file, {})];
+  const { config, secrets } = readLayers(file, {});
+  return readLayers(file, env)
+    .fromEnv.filter(({ path }) => !isDeepStrictEqual(valueAt(here, path), valueAt(there, path)))
+    .map((setting) => ({ ...setting, isSaved: setting.key in secrets || valueAt(config, setting.path) !== undefined }));
 }
 
 /** Every value that must not appear in a log or a message. */

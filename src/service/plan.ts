@@ -2,11 +2,9 @@ import { createHash } from "node:crypto";
 import { existsSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute } from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import { loadSettings, readLayers } from "../config/load.ts";
+import { changedByEnv, loadSettings } from "../config/load.ts";
 import { findProfile, type Profile } from "../config/profile.ts";
 import { SecretStore, variableName } from "../config/secret-store.ts";
-import { valueAt } from "../config/setting-tree.ts";
 import { isSecretVariable } from "../core/secrets.ts";
 import type { ManagerName, Service } from "./record.ts";
 
@@ -25,6 +23,8 @@ const PROVIDED = /^(HOME|USER|LOGNAME|SHELL|TMPDIR|XDG_RUNTIME_DIR|DBUS_SESSION_
 export interface ShellOnly {
   variable: string;
   key: string;
+  /** The profile has another value under that name. */
+  replaces: boolean;
 }
 
 export function planService(profile: Profile, manager: ManagerName, env: NodeJS.ProcessEnv): Service {
@@ -57,22 +57,23 @@ export function environmentOf(service: Service, env: NodeJS.ProcessEnv): NodeJS.
 
 /** Settings stay out of the unit, where they would overrule the file, and so do secrets. */
 export function shellOnly(profile: Profile, env: NodeJS.ProcessEnv): ShellOnly[] {
-  const [here, there] = [loadSettings(profile.config, env), loadSettings(profile.config, {})];
-  const settings = readLayers(profile.config, env).fromEnv.filter(
-    ({ path }) => !isDeepStrictEqual(valueAt(here, path), valueAt(there, path)),
-  );
+  const { model } = loadSettings(profile.config, env);
   const stored = new SecretStore(profile.folder).variables();
   const secrets = neededIn(env)
     .filter(isSecret)
     .map(([variable]) => variable);
   // Where Roost has no model of its own, OpenAI's variables are there for a coding agent.
-  const isAgents = (variable: string): boolean => !here.model.name && variable.startsWith("OPENAI_");
+  const isAgents = (variable: string): boolean => !model.name && variable.startsWith("OPENAI_");
+  const asVariable = (variable: string): ShellOnly => ({
+    variable,
+    key: variableName(variable),
+    replaces: variable in stored,
+  });
   return [
-    ...settings.map(({ key, env: variable = "" }) => ({
-      variable,
-      key: isAgents(variable) ? variableName(variable) : key,
-    })),
-    ...secrets.map((variable) => ({ variable, key: variableName(variable) })),
+    ...changedByEnv(profile.config, env).map(({ key, env: variable = "", isSaved }) =>
+      isAgents(variable) ? asVariable(variable) : { variable, key, replaces: isSaved },
+    ),
+    ...secrets.map(asVariable),
   ].filter(({ variable }) => stored[variable] !== env[variable]);
 }
 
@@ -87,9 +88,9 @@ function neededIn(env: NodeJS.ProcessEnv): [string, string][] {
   );
 }
 
-/** A proxy's address may hold a password, and extra headers a token. */
+/** An address may hold a password, and extra headers a token. */
 function isSecret([name, value]: [string, string]): boolean {
-  return isSecretVariable(name) || name.endsWith("_HEADERS") || (/proxy/i.test(name) && value.includes("@"));
+  return isSecretVariable(name) || name.endsWith("_HEADERS") || (/proxy|_URL$/i.test(name) && value.includes("@"));
 }
 
 /** fnm gives each shell a link of its own, which goes at logout. */

@@ -3,7 +3,7 @@ import { checked } from "../config/editor.ts";
 import { loadSettings } from "../config/load.ts";
 import type { ModelEndpoint } from "../config/models.ts";
 import { SetupError } from "../core/errors.ts";
-import { installedAgents, KNOWN_AGENTS } from "../doctor/agents.ts";
+import { checkLogin, installedAgents, KNOWN_AGENTS } from "../doctor/agents.ts";
 import { troubleWith } from "../doctor/models.ts";
 import { listModels } from "../models/client.ts";
 import { configuredValue } from "./one-app.ts";
@@ -35,6 +35,7 @@ export async function setUpAgent(wizard: Wizard): Promise<void> {
   if (isSet && !changes && (await wizard.keeps(agent === BUILTIN ? `the model ${model.name}` : `the agent ${agent}`)))
     return;
 
+  wizard.protect("agent", "model.name", "model.baseUrl", "model.apiKey");
   const chosen = wanted ?? (changes && isSet ? agent : await chooseAgent(wizard));
   if (chosen !== BUILTIN) return useCodingAgent(wizard, chosen);
 
@@ -77,6 +78,7 @@ async function useCodingAgent({ answers, editor, settings }: Wizard, name: strin
     throw new SetupError(`${known.title} does not run here. Run \`npm install -g ${known.npmPackage}\`.`);
   editor.set("agent", name);
   log.success(`${known?.title ?? name} does the work, with the login that it has on this machine.`);
+  for (const { text, fix } of known ? await checkLogin(known, settings) : []) log.warn(`${text.en} ${fix?.en}`);
 }
 
 async function askForModel(wizard: Wizard, given: Answers, givenKey?: string): Promise<ModelEndpoint> {

@@ -5,7 +5,7 @@ import { Token } from "../lark/https/token.ts";
 import { baseUrlOf } from "../resident/setup.ts";
 import type { Choice } from "./interview.ts";
 import type { CliProfile, CliProfiles } from "./lark-cli.ts";
-import { otherProfileOn, refuseSharedApp } from "./one-app.ts";
+import { configuredValue, otherProfileOn, refuseSharedApp } from "./one-app.ts";
 import { ACCOUNT_HOSTS, type Brand, type NewApp, registerApp } from "./registration.ts";
 import { secretFrom, showQrCode, type Wizard } from "./wizard.ts";
 
@@ -21,6 +21,7 @@ const BRANDS: Choice<Brand>[] = [
 export async function setUpApp(wizard: Wizard, profiles: CliProfiles): Promise<void> {
   const { answers, ask } = wizard;
   const { app, lark } = wizard.settings;
+  wizard.protect("app.id", "app.secret", "lark.profile");
   const known = await profiles.list();
   const named = answers.larkProfile === undefined ? undefined : find(known, answers.larkProfile);
   const secret = secretFrom(answers.appSecretFile, "app.secret");
@@ -36,6 +37,8 @@ export async function setUpApp(wizard: Wizard, profiles: CliProfiles): Promise<v
     if (present && !isNewSecret) return adopt(wizard, present);
     return add(wizard, profiles, await enter(wizard, known, id, secret ?? app.secret));
   }
+  // So that what belongs to this app is dropped with it, even if only lark-cli's profile named it.
+  if (id && !app.id) wizard.editor.set("app.id", id);
   await ask.untilItWorks(async (isRetry) => {
     const flagged = named ? `profile ${named.name}` : (answers.appId && "id") || (answers.qr && "qr");
     const way = (!isRetry && flagged) || (await chooseWay(wizard, known));
@@ -107,18 +110,21 @@ async function add(wizard: Wizard, profiles: CliProfiles, app: NewApp): Promise<
 }
 
 /** The name is saved, so that Roost does not follow a later `lark-cli profile use` to another app. */
-function adopt(wizard: Wizard, { name, appId }: CliProfile): void {
+function adopt(wizard: Wizard, { name, appId, brand }: CliProfile): void {
   take(wizard, appId);
+  // The socket does not ask lark-cli where the app is.
+  if (!wizard.settings.app.domain) wizard.editor.set("app.domain", brand);
   wizard.editor.set("lark.profile", name);
 }
 
 function take(wizard: Wizard, id: string): void {
   const { editor, profile, settings, env } = wizard;
   refuseSharedApp(id, profile);
-  const previous = settings.app.id;
+  const previous = configuredValue(profile, "app.id") ?? settings.app.id;
   if (previous && previous !== id) {
     for (const key of [...OF_ONE_APP, ...(ownServer(wizard) ? [] : ["app.domain"])]) editor.unset(key);
-    if (env.FEISHU_APP_ID) log.warn("FEISHU_APP_ID is set in this shell, and wins over the app that you chose.");
+    if (env.FEISHU_APP_ID && env.FEISHU_APP_ID !== id)
+      log.warn("FEISHU_APP_ID is set in this shell, and wins over the app that you chose.");
   }
   editor.set("app.id", id);
 }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { log } from "@clack/prompts";
 import { renderUnicodeCompact } from "uqr";
 import { ConfigEditor, checked } from "../config/editor.ts";
-import { loadSettings } from "../config/load.ts";
+import { changedByEnv, loadSettings } from "../config/load.ts";
 import { findProfile, type Profile, userPath } from "../config/profile.ts";
 import type { Settings } from "../config/settings.ts";
 import { messageOf, SetupError } from "../core/errors.ts";
@@ -62,6 +62,16 @@ export class Wizard {
     if (given === undefined || given === present) return false;
     if (present === undefined || this.answers.force) return true;
     throw new SetupError(`${flag} differs from what is set up already. Add --force to replace it.`);
+  }
+
+  /** A step saves what it sees, and it sees the shell's variables in place of the profile's own values. */
+  protect(...keys: string[]): void {
+    if (this.answers.force) return;
+    const found = changedByEnv(this.profile.config, this.env).find(({ key, isSaved }) => isSaved && keys.includes(key));
+    if (found)
+      throw new SetupError(
+        `${found.env} in this shell differs from the profile's ${found.key}. Unset it, or add --force to replace that.`,
+      );
   }
 
   /** With --force on a terminal, what is set is offered for replacement. */
