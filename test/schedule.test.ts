@@ -4,18 +4,24 @@ import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { DateTime } from "luxon";
 import { afterEach, describe, expect, test } from "vitest";
+import { EMPTY_RUN } from "../src/core/run.ts";
 import { nextAfter } from "../src/core/schedule.ts";
 import { localTime } from "../src/core/schedule-zone.ts";
+import { TERMINAL_USER } from "../src/core/terminal.ts";
 import { DAY, HOUR, MINUTE } from "../src/core/time.ts";
 import { Book } from "../src/jobs/book.ts";
+import { jobsCommand } from "../src/jobs/command.ts";
 import { describePlan } from "../src/jobs/describe.ts";
 import { draftOf } from "../src/jobs/draft.ts";
+import { JobErrand } from "../src/jobs/errand.ts";
 import { Outcomes } from "../src/jobs/outcomes.ts";
 import { Runner } from "../src/jobs/runner.ts";
 import { laneOf } from "../src/jobs/runs.ts";
 import { Scheduler } from "../src/jobs/scheduler.ts";
+import { scheduleTool } from "../src/jobs/tool.ts";
 import { openStore } from "../src/store/store.ts";
 import { scratch } from "./support/files.ts";
+import { openTurn } from "./support/turn.ts";
 
 const START = Date.parse("2031-01-06T00:00:00Z");
 const ZONES = ["UTC", "Asia/Kathmandu", "America/New_York", "Europe/London", "Australia/Lord_Howe", "America/Santiago"];
@@ -34,13 +40,16 @@ function bench(store = openStore(join(scratch(), "roost.db"))) {
   store.db.run("PRAGMA synchronous = OFF");
   const [posted, told] = [[], []];
   const identity = { ownerId: "ou_owner" };
-  const composer = { say: (_chat, speech) => [speech.en ?? speech("en")] };
-  const courier = { post: (to, [part]) => [(to.id === "oc_here" ? posted : told).push(part)] };
+  const composer = { say: (_chat, speech) => [speech.en ?? speech("en")], languageOf: () => "en" };
+  const courier = {
+    post: (to, parts) => parts.map((part) => (to.id === "oc_here" ? posted : told).push(part)),
+    postAndWait: async () => ({ state: "sent" }),
+  };
   const halt = new AbortController();
   const parts = { store, identity, composer, courier, mask: String, signal: halt.signal };
   const book = new Book(store);
   const it = {
-    ...{ store, book, posted, told, halt },
+    ...{ store, book, posted, told, halt, parts },
     draft: (wish, before) =>
       draftOf(
         { name: "job", ...(!before && { prompt: "tea", reminder: true, to: { id: "oc_here" } }), ...wish },
@@ -153,6 +162,13 @@ describe("changing a job", () => {
     expect(it.posted.map(({ markdown }) => markdown)).toEqual(["tea", "coffee"]);
   });
 
+  test("a time that runs while a new schedule awaits approval does not run again", async () => {
+    const it = bench();
+    const draft = it.draft({ cron: "0 9,18 * * *" }, it.add({ cron: "0 9 * * *" }));
+    await it.at(START + 9 * HOUR);
+    expect(it.book.save(draft).nextAt).toBe(START + 18 * HOUR);
+  });
+
   test("rm waits for a run, and keeps the history and the name until purged", async () => {
     const it = bench();
     it.add({ every: "1h" });
@@ -196,6 +212,56 @@ describe("changing a job", () => {
     it.store.jobRuns.save({ ...it.runs()[1], state: "delivered" });
     const prune = (before) => it.store.jobRuns.prune(before) + it.store.jobs.prune();
     expect([prune(now), prune(now + 1)]).toEqual([1, 2]);
+  });
+});
+
+describe("where a job reports", () => {
+  test("from a terminal, to the owner's direct chat, and it is refused while that is unknown", async () => {
+    const it = bench();
+    const { store, book } = it;
+    const settings = {
+      access: () => "workspace",
+      in: () => ({ jobs: {} }),
+      language: () => "en",
+      configured: { lark: {} },
+    };
+    const [starter, chat] = [
+      { id: TERMINAL_USER, role: "owner" },
+      { id: "term_project", type: "direct" },
+    ];
+    const tool = scheduleTool({ store, book, settings, identity: {}, hearsFeishu: false });
+    const turn = openTurn(tool, { starter, chat, replyTo: { id: chat.id }, answer: "allowed" });
+    const wish = { action: "add", name: "job", prompt: "tea", reminder: true, every: "1h" };
+    expect(await turn.use(wish)).toMatch(/^Error: Nothing was saved.*message the bot/);
+    expect(turn.asked).toEqual([]);
+
+    store.projects.noteDirectChat("ou_owner", "oc_here");
+    expect(await turn.use(wish)).toMatch(/^Saved.*Nothing fires unless/s);
+    expect(book.find("job").creatorId).toBeUndefined();
+    await it.at(START + HOUR);
+    expect(it.posted).toMatchObject([{ markdown: "tea" }]);
+
+    book.save({ ...it.draft({ name: "phone", every: "1h" }), creatorId: "ou_owner" });
+    expect(await turn.use({ action: "update", name: "phone", prompt: "coffee" })).toMatch(/^Saved/);
+    const call = { args: "run phone", by: starter, message: { chatId: chat.id, chatType: "direct" } };
+    expect(jobsCommand(store, book, false).run(call).en).toMatch(/queued.*Nothing fires unless/s);
+  });
+
+  test("in a comment, which has no footer, the text says that it is late", async () => {
+    const it = bench();
+    it.add({ at: "+1h", to: { id: "doc-docx-a", thread: { id: "1", replyTo: "1" }, commenter: "ou_owner" } });
+    await it.at(START + 2 * HOUR);
+    expect(it.told).toMatchObject([{ markdown: expect.stringMatching(/^tea\n\nLate/) }]);
+  });
+
+  test("what a run sends to its creator, in their direct chat, is its result", async () => {
+    const it = bench();
+    const run = it.store.jobRuns.add(it.add({ every: "1h" }), { state: "running", dueAt: now });
+    const message = { chatId: "oc_here", chatType: "direct", senderId: "ou_owner" };
+    const { outlet } = new JobErrand("job", run, message, { ...it.parts, outcomes: new Outcomes(it.parts) });
+    for (const target of ["ou_owner", "ou_ann"]) await outlet.sender.sendText(`for ${target}`, target);
+    outlet.finish({ ...EMPTY_RUN, text: "NOTHING_TO_REPORT", end: { outcome: "completed" } });
+    expect(it.runs()).toMatchObject([{ state: "delivered", output: "for ou_owner" }]);
   });
 });
 

@@ -55,14 +55,17 @@ export class Book {
   }
 
   save(draft: Draft): Job {
-    const { name, creatorId, plan, nextAt } = draft;
+    const { name, creatorId, plan, before } = draft;
     return this.#change(() => {
       this.check(draft);
-      if (!draft.before) return this.store.jobs.add(name, creatorId, plan, nextAt);
+      if (!before) return this.store.jobs.add(name, creatorId, plan, draft.nextAt);
       const job = this.find(name);
       if (fallsDueAlike(job.plan, plan)) return this.store.jobs.save({ ...job, plan });
       this.#forgo(job);
       const state = job.state === "done" || job.state === "expired" ? "active" : job.state;
+      // The old schedule may have fallen due while the new one awaited approval, and that time must not run twice.
+      const unspent = job.consumedUntil > before.consumedUntil ? nextAfter(plan, job.consumedUntil) : undefined;
+      const nextAt = draft.nextAt && Math.max(draft.nextAt, unspent ?? 0);
       return this.store.jobs.save({ ...job, plan, state, nextAt, consumedUntil: 0 });
     });
   }

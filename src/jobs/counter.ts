@@ -1,5 +1,6 @@
 import { type Person, type Role, ranksAs } from "../core/access.ts";
 import type { ChatType } from "../core/message.ts";
+import { isTerminal } from "../core/terminal.ts";
 import { Trouble } from "../core/words.ts";
 import type { Run } from "../store/job-runs.ts";
 import type { Job } from "../store/jobs.ts";
@@ -59,7 +60,9 @@ export class Counter {
     return this.chat.type === "direct" && (this.by.role === "owner" || this.#owns(job));
   }
 
+  /** A terminal may do all that `roost jobs` may. */
   #owns({ creatorId }: Job): boolean {
+    if (isTerminal(this.by.id)) return true;
     return creatorId === undefined ? this.by.role === "owner" : creatorId === this.by.id;
   }
 }

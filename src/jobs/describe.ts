@@ -16,13 +16,19 @@ const LABELS = {
   en: {
     ...{ name: "Name", state: "State", when: "When", zone: "Zone", next: "Next", to: "Posts to", topic: "topic" },
     ...{ catchUp: "Catch-up", timeout: "Time limit", reads: "May read", writes: "May write", sends: "May send to" },
-    ...{ none: "none", only: "only files in the workspace", prompt: "Prompt", reminder: "Reminder", runs: "Runs" },
+    ...{
+      none: "none",
+      files: "files in the workspace and allow.folders",
+      prompt: "Prompt",
+      reminder: "Reminder",
+      runs: "Runs",
+    },
     ...{ once: "once", every: "every", manual: "manual", late: "late", last: "last run", receipt: "receipt" },
   },
   zh: {
     ...{ name: "名称", state: "状态", when: "时间", zone: "时区", next: "下次", to: "发送到", topic: "话题" },
     ...{ catchUp: "补跑时限", timeout: "运行时限", reads: "可读取", writes: "可写入", sends: "可发送给" },
-    ...{ none: "无", only: "仅工作区内的文件", prompt: "任务", reminder: "提醒", runs: "运行记录" },
+    ...{ none: "无", files: "工作区和 allow.folders 内的文件", prompt: "任务", reminder: "提醒", runs: "运行记录" },
     ...{ once: "一次", every: "每", manual: "手动", late: "延迟", last: "上次", receipt: "回执" },
   },
 };
@@ -33,18 +39,17 @@ export function describePlan({ name, plan, nextAt }: Draft, language: Language):
   const { to, zone, allowance, isReminder } = plan;
   const callsThat = (effect: string): string[] =>
     allowance.calls.filter((call) => effectOf(call) === effect).map((call) => `${showArgv(argvOf(call))} …`);
-  const orElse = (lines: string[], otherwise: string): string[] => (lines.length > 0 ? lines : [otherwise]);
   const next = upcoming(plan, nextAt, 3).map((time) => localTime(time, zone, language));
   const rows: [label: string, values: string[]][] = [
     [labels.name, [name]],
     [labels.when, [describeSchedule(plan, language)]],
     [labels.zone, [zone]],
-    [labels.next, orElse(next, labels.none)],
+    [labels.next, next.length > 0 ? next : [labels.none]],
     [labels.to, [to.thread ? `${to.id}, ${labels.topic} ${to.thread.id}` : to.id]],
     [labels.catchUp, [plan.catchUpMs > 0 ? showDuration(plan.catchUpMs, language) : labels.none]],
     [labels.timeout, isReminder ? [] : [showDuration(plan.timeoutMs, language)]],
     [labels.reads, callsThat("read")],
-    [labels.writes, isReminder ? [] : orElse(callsThat("write"), labels.only)],
+    [labels.writes, isReminder ? [] : [...callsThat("write"), labels.files]],
     [labels.sends, allowance.targets],
     [isReminder ? labels.reminder : labels.prompt, plan.prompt.split(/\r\n?|\n/)],
   ];

@@ -106,11 +106,11 @@ export class JobErrand implements Errand {
 /** What a run sends to its own chat is part of its result. */
 class NotingSender extends TurnSender {
   readonly sentHere: string[] = [];
-  readonly #chatId: string;
+  readonly #here: string[];
 
   constructor(message: Incoming, composer: Composer, courier: Courier) {
     super(message, composer, courier);
-    this.#chatId = message.chatId;
+    this.#here = message.chatType === "direct" ? [message.chatId, message.senderId] : [message.chatId];
   }
 
   override async sendText(markdown: string, target?: string): Promise<string> {
@@ -121,8 +121,8 @@ class NotingSender extends TurnSender {
     return this.#note(await super.sendFile(attachment, target), `[${attachment.kind} ${attachment.name}]`, target);
   }
 
-  #note(receipt: string, sent: string, target: string = this.#chatId): string {
-    if (target === this.#chatId) this.sentHere.push(sent);
+  #note(receipt: string, sent: string, target?: string): string {
+    if (!target || this.#here.includes(target)) this.sentHere.push(sent);
     return receipt;
   }
 }

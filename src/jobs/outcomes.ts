@@ -41,11 +41,11 @@ export class Outcomes {
   deliver(run: Run, { markdown, pictures = [], sent = [] }: Result): void {
     const { store, composer, courier, mask } = this.options;
     const { to } = run.plan;
-    const card = (language: Language): View => ({
-      title: `⏰ ${this.#jobOf(run).name}`,
-      markdown,
-      footer: lateness(run)?.[language],
-    });
+    const card = (language: Language): View => {
+      const [title, footer] = [`⏰ ${this.#jobOf(run).name}`, lateness(run)?.[language]];
+      // A comment has no footer.
+      return to.commenter ? { title, markdown: paragraphs(markdown, footer) } : { title, markdown, footer };
+    };
     const ids = courier.post(to, [...(markdown ? composer.say(to.id, card) : []), ...pictures]);
     const output = clip(mask(paragraphs(...sent, markdown)), KEPT_LENGTH);
     const [first] = ids;

@@ -1,5 +1,8 @@
 import type { LiveSettings } from "../config/live-settings.ts";
+import type { Identity } from "../core/admission.ts";
+import type { Destination } from "../core/message.ts";
 import type { Allowance } from "../core/schedule-plan.ts";
+import { isTerminal } from "../core/terminal.ts";
 import type { Job } from "../store/jobs.ts";
 import type { Store } from "../store/store.ts";
 import { enforce, type ToolContext } from "../tools/tool.ts";
@@ -20,6 +23,9 @@ export interface ScheduleSetup {
   store: Store;
   book: Book;
   settings: LiveSettings;
+  identity: Identity;
+  /** False in a terminal's own core. */
+  hearsFeishu: boolean;
   openCatalogue(): Promise<Catalogue>;
 }
 
@@ -49,10 +55,11 @@ async function propose(
   { lark, catch_up: catchUp, ...args }: ScheduleArgs & { name: string },
   before: Job | undefined,
   context: ToolContext,
-  { store, book, settings, openCatalogue }: ScheduleSetup,
+  { store, book, settings, identity, openCatalogue }: ScheduleSetup,
 ): Promise<Job> {
   const { starter, replyTo, signal } = context;
-  const to = before?.plan.to ?? { ...replyTo, cause: undefined };
+  const to =
+    before?.plan.to ?? (isTerminal(replyTo.id) ? ownersChat(store, identity) : { ...replyTo, cause: undefined });
   // A job that is changed from another chat still runs under the rules of its own.
   const rules = {
     starter,
@@ -69,7 +76,7 @@ async function propose(
     },
     {
       before,
-      creatorId: starter.id,
+      creatorId: isTerminal(starter.id) ? undefined : starter.id,
       zone: settings.in(to.id).jobs.zone,
       deciderOf: (calls): Allowance["decider"] => deciderOf(calls, rules),
     },
@@ -79,4 +86,14 @@ async function propose(
   const detail = describePlan(draft, settings.language(context.chat.id));
   await enforce({ verdict: "ask", title, detail, decider: draft.plan.allowance.decider }, context);
   return book.save(draft);
+}
+
+/** A terminal is seldom open when its job falls due. Its own core may not know who the owner is. */
+function ownersChat({ projects }: Store, { ownerId }: Identity): Destination {
+  const [id, another] = ownerId ? [projects.directChatOf(ownerId)] : projects.directChats();
+  if (id && !another) return { id };
+  throw new Error(
+    "Nothing was saved. A job made in a terminal reports to the owner's direct chat in Feishu, which is not known. " +
+      "The user can run `roost start` and message the bot once, or use `roost jobs add --chat`.",
+  );
 }

@@ -1,9 +1,11 @@
 import * as z from "zod";
+import { paragraphs } from "../core/markdown.ts";
 import { defineTool, type Tool } from "../tools/tool.ts";
 import { ACTIONS } from "./book.ts";
 import type { ScheduleSetup } from "./perform.ts";
+import { NEEDS_RESIDENT } from "./words.ts";
 
-const DESCRIPTION = `Reminders and recurring jobs, which report to this conversation.
+const DESCRIPTION = `Reminders and recurring jobs, which report to this conversation (from a terminal: to the direct chat in Feishu).
 add and update show the user the plan for approval, so do not ask first. update keeps what you leave out. cancel ends a run; rm ends the job.
 A run is a fresh session that knows only its prompt, so put every id and detail there.`;
 
@@ -40,6 +42,9 @@ export function scheduleTool(setup: ScheduleSetup): Tool {
     risk: "send",
     schema,
     isOffered: ({ allowance }): boolean => !allowance,
-    run: async (args, context): Promise<string> => (await import("./perform.ts")).perform(args, context, setup),
+    async run(args, context): Promise<string> {
+      const { perform } = await import("./perform.ts");
+      return paragraphs(await perform(args, context, setup), !setup.hearsFeishu && NEEDS_RESIDENT.en);
+    },
   });
 }

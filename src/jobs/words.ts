@@ -40,6 +40,12 @@ export const PROBLEMS = {
   timedOut: { en: "it reached its time limit", zh: "运行时间达到了上限" },
 } satisfies Record<string, Words>;
 
+/** Said by a terminal's own core, which has no scheduler. */
+export const NEEDS_RESIDENT: Words = {
+  en: "Nothing fires unless Roost is running. `roost start` starts it.",
+  zh: "只有 Roost 在运行时任务才会触发。可以用 `roost start` 启动。",
+};
+
 const DONE: Record<Exclude<Action, "resume">, Words> = {
   pause: { en: "paused", zh: "已暂停" },
   run: { en: "a run is queued", zh: "已排入一次运行" },

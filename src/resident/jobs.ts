@@ -23,10 +23,11 @@ export interface Jobs {
 interface JobsOptions extends Omit<RunnerOptions, "scheduler" | "outcomes" | "release">, Pick<OutcomesOptions, "log"> {
   places: Places;
   roster: Roster;
+  hearsFeishu: boolean;
 }
 
 export function buildJobs({ profile, openCli, mask }: Setup, around: JobsOptions): Jobs {
-  const { store, settings, people, courier, places, roster, signal } = around;
+  const { store, settings, people, courier, places, roster, hearsFeishu, signal } = around;
   const { identity } = people;
   const scheduler = new Scheduler({ store, identity, tell: (id, words): void => void courier.say({ id }, words) });
   const outcomes = new Outcomes({ ...around, identity, mask });
@@ -43,7 +44,7 @@ export function buildJobs({ profile, openCli, mask }: Setup, around: JobsOptions
   return {
     scheduler,
     errands,
-    tool: scheduleTool({ store, book, settings, openCatalogue }),
-    command: jobsCommand(store, book),
+    tool: scheduleTool({ store, book, settings, identity, hearsFeishu, openCatalogue }),
+    command: jobsCommand(store, book, hearsFeishu),
   };
 }
