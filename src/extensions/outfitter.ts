@@ -84,7 +84,8 @@ export class Outfitter {
     if (request.signal.aborted) return;
     if (lark.problem) void lark.load();
     for (const problem of untold) this.#told.add(problem);
-    if (!hasForgotten && view.end?.outcome === "completed") this.#keep(context, said.join("\n\n"), view.text);
+    if (!hasForgotten && !context.allowance && view.end?.outcome === "completed")
+      this.#keep(context, said.join("\n\n"), view.text);
   }
 
   /** Reads a workspace's files ahead of its first turn. */
