@@ -16,9 +16,9 @@ import {
 import { redact } from "../config/redact.ts";
 import { SecretStore } from "../config/secret-store.ts";
 import { SetupError } from "../core/errors.ts";
+import { configuredValue } from "../doctor/one-app.ts";
 import { askResident } from "../resident/control.ts";
 import { installedService } from "../service/record.ts";
-import { configuredValue } from "../setup/one-app.ts";
 import { table } from "./table.ts";
 
 export function create(name: string): void {

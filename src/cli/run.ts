@@ -4,11 +4,11 @@ import { writePrivate } from "../config/private-file.ts";
 import { findProfile, type Profile } from "../config/profile.ts";
 import { restoreVariables } from "../config/secret-store.ts";
 import { messageOf } from "../core/errors.ts";
+import { claimApp } from "../doctor/one-app.ts";
 import { spawnOwned } from "../processes/spawn.ts";
 import { Resident } from "../resident/resident.ts";
 import { checkSetup } from "../resident/setup.ts";
 import { failureFile } from "../service/record.ts";
-import { claimApp } from "../setup/one-app.ts";
 import { launchDetached } from "./launch.ts";
 
 /** Tells whatever supervises this process to start it again. */

@@ -9,7 +9,6 @@ import { masking, secretsIn } from "../core/secrets.ts";
 import type { Status } from "../core/status.ts";
 import { type Language, verbatim } from "../core/words.ts";
 import { askResident } from "../resident/control.ts";
-import { refuseSharedApp } from "../setup/one-app.ts";
 import { checkAgents } from "./agents.ts";
 import { type App, openApp } from "./app.ts";
 import { checkCredentials } from "./credentials.ts";
@@ -17,6 +16,7 @@ import { checkCallbacks, checkEvents, checkRivals } from "./events.ts";
 import { checkLarkCli } from "./lark-cli.ts";
 import { checkDisk, checkNode, checkSandbox } from "./machine.ts";
 import { checkModels } from "./models.ts";
+import { refuseSharedApp } from "./one-app.ts";
 import { checkScopes } from "./scopes.ts";
 import { checkResident, checkService } from "./service.ts";
 

@@ -4,10 +4,10 @@ import { messageOf } from "../core/errors.ts";
 import type { Finding } from "../core/finding.ts";
 import type { Status } from "../core/status.ts";
 import type { Words } from "../core/words.ts";
+import { examineApart } from "../resident/examine-apart.ts";
 import { MANAGERS } from "../service/managers.ts";
 import { environmentOf } from "../service/plan.ts";
 import { installedService, lastFailure, type Service } from "../service/record.ts";
-import { examineApart } from "./child.ts";
 
 /** What would fail with the service's own PATH, Node, proxies and keys, each with its fix. */
 export async function troubleInService(service: Service, env: NodeJS.ProcessEnv): Promise<string[]> {

@@ -3,8 +3,8 @@ import type { Command } from "../conversation/commands/command.ts";
 import { doctorCommand } from "../conversation/commands/doctor.ts";
 import { restartCommand, restartConfirmation } from "../conversation/commands/restart.ts";
 import type { Courier } from "../conversation/delivery/courier.ts";
-import { examineApart } from "../doctor/child.ts";
 import type { Store } from "../store/store.ts";
+import { examineApart } from "./examine-apart.ts";
 import type { Link } from "./link.ts";
 import { checkSetup, type Setup } from "./setup.ts";
 

@@ -5,8 +5,8 @@ import type { ModelEndpoint } from "../config/models.ts";
 import { SetupError } from "../core/errors.ts";
 import { checkLogin, installedAgents, KNOWN_AGENTS } from "../doctor/agents.ts";
 import { troubleWith } from "../doctor/models.ts";
+import { configuredValue } from "../doctor/one-app.ts";
 import { listModels } from "../models/client.ts";
-import { configuredValue } from "./one-app.ts";
 import { PROVIDERS } from "./providers.ts";
 import { type Answers, secretFrom, type Wizard } from "./wizard.ts";
 

@@ -1,11 +1,11 @@
 import { log } from "@clack/prompts";
 import { checked } from "../config/editor.ts";
 import { messageOf, SetupError } from "../core/errors.ts";
+import { configuredValue, otherProfileOn, refuseSharedApp } from "../doctor/one-app.ts";
 import { Token } from "../lark/https/token.ts";
 import { baseUrlOf } from "../resident/setup.ts";
 import type { Choice } from "./interview.ts";
 import type { CliProfile, CliProfiles } from "./lark-cli.ts";
-import { configuredValue, otherProfileOn, refuseSharedApp } from "./one-app.ts";
 import { ACCOUNT_HOSTS, type Brand, type NewApp, registerApp } from "./registration.ts";
 import { secretFrom, showQrCode, type Wizard } from "./wizard.ts";
 
