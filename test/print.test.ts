@@ -62,7 +62,8 @@ async function visit(desk, session, text) {
 }
 
 test("print mode needs only a model, and keeps its streams and exits apart", async () => {
-  const desk = await createDesk({ alone: true, env: { ROOST_MODEL_SEES_PICTURES: "true" } });
+  const env = { ROOST_MODEL_SEES_PICTURES: "true", ROOST_PROFILE: "work", FEISHU_LANGUAGE: undefined };
+  const desk = await createDesk({ alone: true, env, config: {} });
   put(join(desk.project, "a cat.png"), readFileSync(packagePath("fixtures/pictures/cat.png")));
   desk.model.chat = steps(call("lark", { args: ["docs", "--help"] }), ([result]) => `\x1b]0;x\x07\x9b2J${result}`);
   const first = await desk.cli(["-p", 'look at "a cat.png"'], { input: "/new\n" });
@@ -74,9 +75,9 @@ test("print mode needs only a model, and keeps its streams and exits apart", asy
   expect(messagePictures(messages[1])).toHaveLength(1);
 
   desk.model.chat = steps(call("ask_user", { question: "Which?", options: ["red", "blue"] }));
-  const asked = await desk.cli(["-c", "-p"], { input: "paint it" });
+  const asked = await desk.cli(["-c", "-p", "--lark-profile", "other"], { input: "paint it" });
   expect(asked).toMatchObject({ exitCode: 3, stdout: "Which?\n\n1. red\n2. blue" });
-  expect(sessionOf(asked)).toBe(sessionOf(first));
+  expect(asked.stderr).toContain(`roost --session ${sessionOf(first)} --lark-profile other --profile work -p`);
 
   desk.model.chat = (request) => ({ pieces: ["\x9b", question(request)], everyMs: 1 });
   const answered = await desk.cli(["--session", sessionOf(asked), "-p", "2", "--json"], { cwd: desk.env.HOME });
@@ -87,18 +88,23 @@ test("print mode needs only a model, and keeps its streams and exits apart", asy
   expect(messageText(desk.model.requests.at(-1).messages[0])).toContain(desk.project);
 
   desk.model.chat = () => ({ status: 401, message: "bad key" });
-  const [failed, unknown, empty, slip] = await Promise.all([
+  const [failed, unknown, empty, slip, stranger, refused] = await Promise.all([
     desk.cli(["-p", "hi"], { cwd: desk.env.HOME }),
     desk.cli(["--session", "nope", "-p", "hi"]),
     desk.cli(["-p"]),
     desk.cli(["statsu"]),
+    desk.cli(["--profile", "wrok", "-p", "hi"]),
+    desk.cli(["-p", "/tasks"]),
   ]);
-  for (const result of [failed, unknown, empty, slip]) expect(result).toMatchObject({ exitCode: 1, stdout: "" });
+  for (const result of [failed, unknown, empty, slip, stranger, refused])
+    expect(result).toMatchObject({ exitCode: 1, stdout: "" });
   expect(failed.stderr).toContain(`too broad for an agent. Working in \`${realpathSync(desk.workspace)}`);
   expect(failed.stderr).toContain("could not finish");
   expect(unknown.stderr).toContain('no session "nope"');
   expect(empty.stderr).toContain("no task");
   expect(slip.stderr).toContain('no command "statsu"');
+  expect(stranger.stderr).toContain('no profile "wrok"');
+  expect(refused.stderr).toContain("Feishu is not set up");
 });
 
 test("an approval outlives its core, and holds once, for exactly what was shown", async () => {
@@ -137,6 +143,14 @@ test("the model's words in a request do not come back as the user's", async () =
   await seat.say("ask me");
   expect(await seat.say("/new", { answers: seat.last("request").code, isOption: true })).toBe("chose /new");
   await seat.close();
+});
+
+test("a coding agent works in the terminal with no model, and ends with it", async () => {
+  const plain = { command: [process.execPath, packagePath("test/agents/plain-agent.js")] };
+  const config = { agent: "plain", agents: { acp: { plain } } };
+  const desk = await createDesk({ alone: true, env: { ROOST_MODEL: "" }, config });
+  const { pid } = JSON.parse((await visit(desk, undefined, "describe")).said);
+  expect(await desk.isWorking(pid)).toBe(false);
 });
 
 test("a secret that is split between deltas is masked", () => {
@@ -187,6 +201,8 @@ test("one resident: hand-off, sending, tasks, its socket and what it loads", asy
     `#!/bin/sh\n${wrapper}\nexec "${desk.env.LARK_CLI}" "$@"\n`,
     0o755,
   );
+  feishu.gateway.faults = failing("send", { kind: "error", code: 99991672, message: "scope missing" }, 1);
+  expect(await desk.cli(["send", "--to", OWNER_ID, "--", "-1 left"])).toMatchObject({ exitCode: 75 });
   const loaded = join(desk.folder, "loaded");
   const resident = await desk.run([
     "--import",
@@ -195,11 +211,13 @@ test("one resident: hand-off, sending, tasks, its socket and what it loads", asy
     "run",
   ]);
   await desk.warm();
+  expect(await desk.repliesWhen(1)).toEqual(["-1 left"]);
 
   const seat = await sit(desk);
   const { session } = seat.last("state");
   await seat.say("at the desk");
-  expect(feishu.botMessages()).toEqual([]);
+  expect(feishu.botMessages()).toHaveLength(1);
+  expect(seat.last("opened").skills.map(({ name }) => name)).toContain("lark-im");
   expect(await seat.say("/tasks")).toMatch(/- `f` · 2030-01-04\n(.*\n){3}- `b`.*\n\nThere are more/);
 
   await seat.say("/remote start");
@@ -281,10 +299,4 @@ test("roost send needs neither a resident nor a model, and says what became of t
   expect(refused.stderr).toContain("Feishu refused it");
   expect(missing.stderr).toMatch(/Cannot send .*absent.log/);
   expect(desk.replies()).toEqual(["from **stdin**"]);
-
-  desk.feishu.gateway.faults = failing("send", { kind: "error", code: 99991672, message: "scope missing" }, 1);
-  expect(await desk.cli(["send", "later", "--to", OWNER_ID])).toMatchObject({ exitCode: 75 });
-  desk.env.ROOST_MODEL = "chat";
-  await desk.run();
-  expect(await desk.repliesWhen(2)).toEqual(["from **stdin**", "later"]);
 });

@@ -101,7 +101,7 @@ test("a terminal moves to a resident that starts after it, and goes on when that
   expect(desk.model.requests.at(-1).messages).toHaveLength(6);
 });
 
-test("neither a stray Enter nor a draft begun earlier answers a request", () => {
+test("neither a stray Enter, a draft begun earlier nor a later session answers a request", () => {
   const transcript = new Transcript();
   const prompt = new Prompt(transcript, new History(join(scratch(), "typed")));
   prompt.press("y", { name: "y" });
@@ -110,6 +110,10 @@ test("neither a stray Enter nor a draft begun earlier answers a request", () => 
   expect(prompt.press("\r", { name: "return" })).toBeUndefined();
   prompt.press("y", { name: "y" });
   expect(prompt.press("\r", { name: "return" })).toMatchObject({ answers: "A" });
+  // `/new` leaves a stored request behind.
+  transcript.hear({ type: "state", session: "next" });
+  prompt.press("y", { name: "y" });
+  expect(prompt.press("\r", { name: "return" })).toEqual({ do: "say", text: "y", answers: undefined });
 });
 
 test("whatever is said, and however it is cut up, it fits the width and holds no control character", () => {

@@ -7,6 +7,7 @@ import type { Asked, News, Opening } from "../core/terminal.ts";
 import type { Language } from "../core/words.ts";
 import { connect } from "../resident/terminal/client.ts";
 import { picturesIn } from "../terminal/paths.ts";
+import { resumeCommand } from "../terminal/resume.ts";
 import { harmless, harmlessJson } from "../terminal/text.ts";
 import type { ChatOptions } from "./chat.ts";
 import { readTask } from "./print-input.ts";
@@ -28,7 +29,7 @@ export async function print(
   task: string,
   options: ChatOptions,
 ): Promise<number> {
-  const errand = new Errand(options.json ?? false);
+  const errand = new Errand(env, options.json ?? false);
   let signal: NodeJS.Signals | undefined;
   try {
     const { text, material } = await readTask(task, options.stdin ?? false);
@@ -62,11 +63,16 @@ class Errand {
   #language: Language = "en";
   #session: string | undefined;
   #run: RunView = EMPTY_RUN;
+  /** Without one, a command's reply is the outcome. */
+  #hasTurn = false;
   #request: Asked | undefined;
   /** What commands and tools have said, besides the answer. */
   readonly #said: string[] = [];
 
-  constructor(private readonly isJson: boolean) {}
+  constructor(
+    private readonly env: NodeJS.ProcessEnv,
+    private readonly isJson: boolean,
+  ) {}
 
   /** Returns the code of the request that the session was left at. */
   begin(): string | undefined {
@@ -93,8 +99,9 @@ class Errand {
         break;
       case "view": {
         const text = paragraphs(news.view.title, news.view.markdown, news.view.footer);
-        if (this.#phase === "working") this.#said.push(text);
-        else warn(text);
+        if (this.#phase !== "working") warn(text);
+        else if (news.view.tone === "bad" && !this.#hasTurn) this.end("failed", text);
+        else this.#said.push(text);
         break;
       }
       case "file":
@@ -102,6 +109,7 @@ class Errand {
         break;
       case "start":
         this.#run = EMPTY_RUN;
+        this.#hasTurn = true;
         break;
       case "settled":
       case "message":
@@ -135,8 +143,10 @@ class Errand {
     if (this.isJson) writeJson({ type: "result", ...result });
     else if (shown) process.stdout.write(`${harmless(shown)}\n`);
     if (problem || outcome === "stopped") warn(`roost: ${problem ?? "Stopped."}`);
-    if (request)
-      warn(`Waiting for you. Go on with: roost --session ${session} -p "${request.approval ? "yes" : "<reply>"}"`);
+    if (request && session)
+      warn(
+        `Waiting for you. Go on with: ${resumeCommand(this.env, session)} -p "${request.approval ? "yes" : "<reply>"}"`,
+      );
     return result;
   }
 

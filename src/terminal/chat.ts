@@ -8,6 +8,7 @@ import { History } from "./history.ts";
 import { Painter } from "./painter.ts";
 import { picturesIn } from "./paths.ts";
 import { type Intent, Prompt } from "./prompt.ts";
+import { resumeCommand } from "./resume.ts";
 import { Screen } from "./screen.ts";
 import { themeFor } from "./theme.ts";
 import { Transcript } from "./transcript.ts";
@@ -18,7 +19,6 @@ export interface Preferences {
   resume?: boolean;
   quiet?: boolean;
   theme?: "light" | "dark";
-  larkProfile?: string;
 }
 
 /** Resolves when the user has left. */
@@ -162,10 +162,9 @@ class Chat {
 
   #sayGoodbye(): void {
     const { state, language } = this.#transcript;
-    const { larkProfile } = this.preferences;
     const { stillShared, resumeWith } = WORDS[language];
     if (!state || !this.#isUsed) return;
-    const command = `roost --session ${state.session}${larkProfile ? ` --lark-profile ${larkProfile}` : ""}`;
+    const command = resumeCommand(this.env, state.session);
     console.log(`\n${state.isRemote ? `${stillShared}\n` : ""}${resumeWith} ${command}`);
   }
 }

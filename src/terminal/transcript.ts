@@ -47,7 +47,7 @@ export class Transcript {
         this.opened = news;
         break;
       case "state":
-        if (news.session !== this.state?.session) this.tokensUsed = undefined;
+        if (news.session !== this.state?.session) [this.tokensUsed, this.requests] = [undefined, []];
         if (news.isBusy && !this.state?.isBusy) this.startedAt = Date.now();
         this.state = news;
         break;

@@ -11,8 +11,9 @@ import {
 } from "../../core/terminal.ts";
 import { clip } from "../../core/text.ts";
 import { type Words, wordsOf } from "../../core/words.ts";
+import type { Skill } from "../../skills/skill.ts";
 import type { Core } from "./core.ts";
-import { inventory } from "./inventory.ts";
+import { inventory, larkSkills } from "./inventory.ts";
 import { Seat, shown } from "./seat.ts";
 import { sendOut } from "./send.ts";
 import { listSessions, type Taken, takeSession } from "./sessions.ts";
@@ -32,9 +33,10 @@ export class Attendant implements TerminalApi {
 
   async open(opening: Opening): Promise<void> {
     if (this.#seat && this.#seat.session === opening.session) return;
+    const fromLark = opening.unattended ? [] : await larkSkills(this.core);
     const taken = takeSession(this.core, opening);
     await this.leave();
-    this.#tell({ type: "opened", ...this.#introduce(taken) });
+    this.#tell({ type: "opened", ...this.#introduce(taken, fromLark) });
     this.#seat = new Seat(this.core, taken, (news) => this.#tell(news));
     // What is meant for the owner's direct chat comes here while nobody is known as the owner.
     this.#unwatch = this.core.pipeline.feed.watch(TERMINAL_USER, (happening) => {
@@ -67,10 +69,10 @@ export class Attendant implements TerminalApi {
     await seat?.leave();
   }
 
-  #introduce({ session, folder, caveat }: Taken): Opened {
+  #introduce({ session, folder, caveat }: Taken, fromLark: Skill[]): Opened {
     const { store, settings, pipeline } = this.core;
     const language = settings.language();
-    const added = inventory(this.core, folder);
+    const added = inventory(this.core, folder, fromLark);
     const entries = store.history
       .load(session)
       .turns.slice(-PAST_TURNS)

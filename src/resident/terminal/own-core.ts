@@ -61,7 +61,9 @@ function feishuIfAny(settings: Settings, env: NodeJS.ProcessEnv): Promise<Feishu
   return checkFeishu(settings, env).catch((error) => {
     if (!(error instanceof SetupError)) throw error;
     const problem = new CallError("unreachable", `Feishu is not set up. ${error.message}`);
-    const installation = { version: "", brand: "feishu", readsContentFromStdin: false } as const;
+    // The brand sets the default language, and with no app only the locale can tell it.
+    const brand = (env.LC_ALL || env.LC_MESSAGES || env.LANG)?.startsWith("zh") ? "feishu" : "lark";
+    const installation = { version: "", brand, readsContentFromStdin: false } as const;
     return { cli: new MissingCli(problem), installation, openCli: (): Promise<never> => Promise.reject(problem) };
   });
 }
