@@ -1,3 +1,4 @@
+import which from "which";
 import { builtinAgent } from "../agents/builtin/agent.ts";
 import { Roster } from "../agents/roster.ts";
 import { realPath } from "../config/folders.ts";
@@ -30,7 +31,7 @@ export function buildRoster(
     ownSecrets: ownSecrets.filter((secret) => secret !== undefined),
     secretStores: folders.secretStores,
     allowedFolders: folders.allowed,
-    forbiddenPrograms: [cli.executable, packagePath("bin", "roost.js")].map(realPath),
+    forbiddenPrograms: [which.sync(cli.executable, { nothrow: true }) ?? cli.executable, packagePath("bin", "roost.js")].map(realPath),
     handles: {
       get: (session, agent): string | undefined => store.notes.get(`handles ${session}`, agent),
       set: (session, agent, handle): void => store.notes.set(`handles ${session}`, agent, handle),
