@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { withoutSecrets } from "../src/tools/memory-secrets.ts";
 import { AS_MEMBER, IN_GROUP, KEY, openHome } from "./support/outfit.ts";
 
-const MINE = { person: "ou_owner", place: "" };
+const MINE = { person: "owner", place: "" };
 const ALLOWED_IN_GROUP = { ...IN_GROUP, answer: "allowed" };
 
 test("search finds Chinese words of any length, also inside a sentence or beside Latin letters", () => {
@@ -36,7 +36,7 @@ test("search finds Chinese words of any length, also inside a sentence or beside
 });
 
 test("memory never crosses from a direct chat to a group, between groups, or to another person", async () => {
-  const { turn, use, once } = openHome();
+  const { turn, use, once, memory } = openHome();
   await turn({ typed: "my salary is private", reply: "salary noted" });
   const [id] = /\d+/.exec(await use("memory_remember", { fact: "Their salary is high" }));
   await use("memory_remember", { fact: "Salary day is Friday" }, ALLOWED_IN_GROUP);
@@ -53,6 +53,7 @@ test("memory never crosses from a direct chat to a group, between groups, or to 
   expect(await use("memory_recall", {}, IN_GROUP)).toContain("it was denied");
   expect(await use("memory_remember", { fact: "x" }, IN_GROUP)).toContain("it was denied");
 
+  for (let count = 0; count < 40; count++) memory.add({ ...MINE, place: "oc_busy" }, "fact", "chatter");
   const direct = await once("memory_recall", { query: "salary" });
   expect(direct.asked).toEqual([]);
   expect(direct.result.match(/^> /gm)).toHaveLength(4);
@@ -71,6 +72,12 @@ test("what is forgotten is gone, with the request to forget it, and old messages
   expect(memory.search(MINE, "tea", 10).map(({ kind }) => kind)).toEqual(["fact"]);
 });
 
+test("of a message that joins a turn, only the typed words are kept", async () => {
+  const { turn, memory } = openHome();
+  await turn({ typed: "first", steered: { text: "a quoted page, and second", typed: "second" } });
+  expect(memory.search(MINE, "second", 10)).toMatchObject([{ text: "first\n\nsecond" }]);
+});
+
 test("secrets are not stored", async () => {
   const { turn, use } = openHome();
   const secrets = [
@@ -82,6 +89,13 @@ test("secrets are not stored", async () => {
     ["我的密码是", "Abc!2345"],
     ["wifi密码", "88886666"],
     ["DB_PASSWORD=", "swordfish"],
+    ["PGPASSWORD=", "swordfish"],
+    ["appSecret: ", "QwErTyUiOp"],
+    ["accessToken=", "abcdefgh"],
+    ["password: ", "A#9xkq2"],
+    ["**Password:** ", "swordfish"],
+    ["**密码**：", "swordfish"],
+    ["Authorization: Basic ", "dXNlcjpwYXNzd29yZA=="],
     ['{"api_key": ', '"two words"'],
     ["postgres://me:", "s3cret", "@db/x"],
     ["", "-----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA PRIVATE KEY-----"],
@@ -96,6 +110,9 @@ test("secrets are not stored", async () => {
     "My password is in the safe",
     "密码在保险箱里",
     "doc token: doxcnAbCd1234",
+    "appToken: bascnAbCd1234",
+    "The token is valid for two hours",
+    "The password was wrong.",
     "The secretary is Ann",
     "Limit: 4000 tokens",
     "task-list-for-2026-planning",

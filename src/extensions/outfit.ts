@@ -90,8 +90,7 @@ function skillsSection(skills: Skill[]): string | false {
 function factsSection(memory: Memory, { starter, chat }: Wearer): string | false {
   let room = FACTS_LENGTH;
   const lines = memory
-    .facts(scopeOf(starter, chat), FACTS_IN_PROMPT)
-    .filter(({ place }) => place === "")
+    .factsKeptIn(scopeOf(starter, chat), FACTS_IN_PROMPT)
     .map(({ id, text }) => `- #${id} ${oneLine(text, 500)}`)
     .filter((line) => {
       room -= line.length;

@@ -65,7 +65,7 @@ export class Outfitter {
     ];
     const take = async (): Promise<Input | undefined> => {
       const input = await bare.steering.take();
-      if (input) said.push(input.text);
+      if (input?.typed) said.push(input.typed);
       return input;
     };
     const { system, context: text } = outfit.briefing;

@@ -65,6 +65,12 @@ export class Memory {
     return this.db.all(sql, person, place, limit);
   }
 
+  /** The same, but without those that a direct chat sees from groups. */
+  factsKeptIn({ person, place }: Scope, limit: number = -1): Remembered[] {
+    const sql = `SELECT ${FIELDS} FROM memories WHERE kind = 'fact' AND person = ? AND place = ? ORDER BY id DESC LIMIT ?`;
+    return this.db.all(sql, person, place, limit);
+  }
+
   count({ person, place }: Scope): number {
     return this.db.count(`memories WHERE ${VISIBLE}`, person, place);
   }

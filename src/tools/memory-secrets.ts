@@ -1,9 +1,13 @@
 import { MASKED, type Mask } from "../core/secrets.ts";
 
-const LABEL =
-  "(?:(?<![a-z])(?:pass(?:word|wd|phrase|code)|pwd|pin|secret|(?:api|access|private|secret)[ _-]?key|(?<!(?:app|doc|file|folder|node|obj|page|sheet|base|wiki)[ _-]?)token)(?![a-z])|密码|口令|[密秘私]钥|令牌|验证码)";
-const SAID_TO_BE = `["']?(?: (?:for|of|to) (?:\\S{1,40} ){0,3}?\\S{1,40}?)?[ \\t]{0,3}(?:(?:is|was|是|为|改成|改为)[ \\t]{0,3}[:：]?|[:=：])\\s{0,3}`;
-const NOT_A_VALUE = "(?!(?:in|on|at|the|an?|not|kept|stored|wrong|required|expired|missing|invalid)\\b|\\[secret\\])";
+/** Feishu calls the ids of documents tokens too. */
+const TOKEN = "(?<!(?:app|doc|file|folder|node|obj|page|sheet|base|wiki|minute)[ _-]?)token";
+/** The long ones may end a name, as in `appSecret` and `PGPASSWORD`. */
+const LABEL = `(?:(?:pass(?:word|wd|phrase|code)|secret|(?:api|access|private|secret)[ _-]?key|${TOKEN}|(?<![a-z])(?:pwd|pin))(?![a-z])|密码|口令|[密秘私]钥|令牌|验证码)`;
+const CLOSING = "[\"'`*]{0,2}";
+const SAID_TO_BE = `${CLOSING}(?: (?:for|of|to) (?:\\S{1,40} ){0,3}?\\S{1,40}?)?[ \\t]{0,3}(?:(?:is|was|是|为|改成|改为)[ \\t]{0,3}[:：]?|[:=：])(?:\\*\\*)?\\s{0,3}`;
+const NOT_A_VALUE =
+  "(?!(?:in|on|at|the|an?|not|kept|stored|wrong|required|expired|missing|(?:in)?valid)[.,;!?]?(?![!-~])|\\[secret\\])";
 
 /** Each match is the secret, after the lead-in of its first group. */
 const SECRET_SHAPES = [
@@ -11,7 +15,7 @@ const SECRET_SHAPES = [
   /()\b(?:[sr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AIza|tvly-)(?=[\w-]{0,80}\d)[\w-]{16,}/g,
   /()\b(?:A[KS]IA[A-Z\d]{16}|LTAI[A-Za-z\d]{12,}|[tu]-[A-Za-z\d_.]{32,})/g,
   /()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
-  /(\bBearer )[\w.~+/=-]{16,}/gi,
+  /(\bBearer |\bAuthorization["']?: ?["']?Basic )[\w.~+/=-]{16,}/gi,
   /(:\/\/[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)/g,
   /(\/bot\/v2\/hook\/)[\w-]{16,}/g,
   new RegExp(`(${LABEL}${SAID_TO_BE})${NOT_A_VALUE}(?:"[^"\\n]{1,200}"|[!-~]{3,})`, "gi"),

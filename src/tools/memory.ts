@@ -20,7 +20,7 @@ const recallSchema = z.object({
 const forgetSchema = z.object({ ids: z.array(z.coerce.number<number>().int()).min(1).max(20) });
 
 /** `onForget` hears of a turn that forgot something, whose own words should not be kept in its place. */
-export function memoryTools(memory: Memory, onForget: (context: ToolContext) => void): Tool[] {
+export function memoryTools(memory: Memory, onForget: () => void): Tool[] {
   const remember = defineTool({
     name: "memory_remember",
     description:
@@ -31,8 +31,8 @@ export function memoryTools(memory: Memory, onForget: (context: ToolContext) => 
       if (withoutSecrets(fact, context.mask) !== fact)
         throw new Error("Refused: this looks like a secret, and secrets are not stored.");
       const scope = await permittedScope(context, `+ ${fact}`);
-      const facts = memory.facts(scope);
-      const same = facts.find(({ text, place }) => text === fact && place === scope.place);
+      const facts = memory.factsKeptIn(scope);
+      const same = facts.find(({ text }) => text === fact);
       if (!same && facts.length >= MAX_FACTS) throw new Error(`There are ${MAX_FACTS} facts already. Forget some.`);
       return `Remembered as #${same?.id ?? memory.add(scope, "fact", fact)}.`;
     },
@@ -58,7 +58,7 @@ export function memoryTools(memory: Memory, onForget: (context: ToolContext) => 
     async run({ ids }, context): Promise<string> {
       const count = memory.forget(await permittedScope(context, `- #${ids.join(", #")}`), ids);
       if (count === 0) throw new Error("There is nothing here with those numbers.");
-      onForget(context);
+      onForget();
       return `Forgot ${count} of ${ids.length}.`;
     },
   });

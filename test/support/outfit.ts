@@ -44,6 +44,7 @@ export function openHome({ env: moreEnv, ...more } = {}) {
       typed = "",
       reply = "",
       tools = [],
+      steered,
       ...who
     } = options;
     const seen = { asked: [], events: [] };
@@ -57,7 +58,8 @@ export function openHome({ env: moreEnv, ...more } = {}) {
       willAct() {},
       ...who,
     };
-    async function run({ briefing, tools: toolbox }, emit) {
+    async function run({ briefing, tools: toolbox, steering }, emit) {
+      await steering.take();
       const use = async (tool, args) => {
         const { ok, output } = await toolbox.call(tool, args);
         return ok ? output : `Error: ${output}`;
@@ -67,7 +69,7 @@ export function openHome({ env: moreEnv, ...more } = {}) {
       emit({ type: "text", delta: reply });
       emit({ type: "end", outcome: "completed" });
     }
-    const request = { ...context, access, turnId: 1, session: "s", steering: {} };
+    const request = { ...context, access, turnId: 1, session: "s", steering: { take: async () => steered } };
     await outfitter.run({ name, agent: { run }, request, tools, context, typed }, (event) => seen.events.push(event));
     return { ...seen, notices: seen.events.flatMap(({ notice }) => notice?.en ?? []) };
   }

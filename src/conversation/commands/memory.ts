@@ -50,8 +50,8 @@ export function memoryCommand(memory: Memory): Command {
       const scope = scopeOf(by, { id: chatId, type: message.chatType });
       const [, numbers] = /^(?:delete|forget|删除)((?:[\s,，#]+\d+)+)$/i.exec(args) ?? [];
       if (numbers) return deleted(memory.forget(scope, numbers.match(/\d+/g)?.map(Number) ?? []));
-      if (args === "clear yes" || args === `clear ${by.id}`) return deleted(memory.forgetAll(scope));
-      if (/^clear( ou_\w+)?$/i.test(args)) return offerToClear(scope);
+      if (args === "clear yes" || args === `clear ${scope.person}`) return deleted(memory.forgetAll(scope));
+      if (/^clear( owner| ou_\w+)?$/i.test(args)) return offerToClear(scope);
       if (!args) return overview(scope);
       const found = memory.search(scope, args.slice(0, 200), MATCHES_SHOWN);
       return inBoth((language) => paragraphs(listing(found, language, args) || NOTHING[language], HOW[language]));
