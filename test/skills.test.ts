@@ -101,6 +101,8 @@ test("lark-cli's skills are kept by version, and the last good copy outlives a f
 
   const broken = { run: () => Promise.reject(new Error("boom")) };
   const [same, newer] = ["1", "2"].map((version) => new LarkSkills(broken, version, profile));
+  await newer.restore();
+  expect(newer.skills).toEqual(good.skills);
   await Promise.all([same.load(), newer.load()]);
   expect(same).toMatchObject({ skills: good.skills, problem: undefined });
   expect(newer).toMatchObject({
@@ -140,12 +142,14 @@ test("sources", () => {
 });
 
 test("a skill is installed from git into the profile alone, after its source and licence were shown", async () => {
-  const { root, env, profile, use } = openHome();
+  const { root, env, profile, use } = openHome({ env: { GIT_ALLOW_PROTOCOL: "file" } });
   const repository = join(root, "repository");
   put(join(repository, "LICENSE"), "Apache License\u001b[2J");
   put(join(repository, "skills/a/SKILL.md"), skillFile("../../Alpha"));
   put(join(repository, "skills/b/SKILL.md"), skillFile("beta"));
   symlinkSync(put(join(root, "private"), "x"), join(repository, "skills/a/link"));
+  put(join(repository, "skills/a/.NPMRC"), "git=./run");
+  put(join(root, ".gitconfig"), `[url "file://${root}/"]\ninsteadOf = https://github.com/acme/\n`);
   const id = commit(repository);
   const shown = [];
   const installer = (answer) => ({ profile, env, confirm: async (details) => shown.push(details) && answer });
@@ -158,6 +162,9 @@ test("a skill is installed from git into the profile alone, after its source and
   expect(shown[1]).toMatch(new RegExp(`${source} \\(commit ${id}\\)\nLicence +LICENSE: Apache License \\[2J`));
   expect(readdirSync(join(profile.folder, "skills/alpha"))).toEqual(["SKILL.md"]);
   expect(await use("skill", { name: "alpha" })).toContain("Body of");
+
+  await addSkill("https://github.com/acme/repository/tree/HEAD/skills/b", installer(false));
+  expect(shown[2]).toMatch(/Skill +beta.*Licence +LICENSE: Apache/s);
 
   await expect(removeSkill("..", installer(true))).rejects.toThrow("no skill of your own");
   await removeSkill("alpha", installer(true));

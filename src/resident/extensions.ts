@@ -45,10 +45,9 @@ export interface Extensions extends Pick<Outfitter, "run"> {
 }
 
 export function buildExtensions(setup: Setup, options: ExtensionsOptions): Extensions {
-  const { profile, settings, models, folders, cli, installation, env, mask } = setup;
+  const { profile, settings, models, folders, env, mask } = setup;
   const { store, link, people, places, requests, commands, log } = options;
   const memory = new Memory(store.db);
-  const lark = new LarkSkills(cli, installation.version, profile);
   let gateway: Promise<Gateway> | undefined;
   let outfitter: Promise<Outfitter> | undefined;
 
@@ -57,13 +56,23 @@ export function buildExtensions(setup: Setup, options: ExtensionsOptions): Exten
     return gateway;
   }
 
+  async function openLarkSkills(): Promise<LarkSkills> {
+    // A resident on the socket can do without lark-cli, and has not looked for it yet.
+    const { cli, installation } = options.hearsFeishu ? await setup.openCli().catch(() => setup) : setup;
+    const lark = new LarkSkills(cli, installation.version, profile);
+    if (!installation.version) return lark;
+    await lark.restore();
+    const loading = lark
+      .load()
+      .then(() => lark.problem && log.warn({ problem: lark.problem }, "no fresh skills from lark-cli"));
+    // A terminal's first turn may be its only one.
+    if (!options.hearsFeishu) await loading;
+    return lark;
+  }
+
   function openOutfitter(): Promise<Outfitter> {
     outfitter ??= import("../extensions/outfitter.ts").then(async ({ Outfitter }) => {
-      const loading =
-        installation.version &&
-        lark.load().then(() => lark.problem && log.warn({ problem: lark.problem }, "no fresh skills from lark-cli"));
-      // A terminal's first turn may be its only one.
-      if (!options.hearsFeishu) await loading;
+      const lark = await openLarkSkills();
       const helper = models.chat && builtinAgent({ ...settings.model, endpoint: models.chat, history: NO_HISTORY });
       const { conversationDays } = settings.memory;
       return new Outfitter({ profile, lark, memory, gateway: openGateway, helper, conversationDays, mask });

@@ -7,11 +7,9 @@ import { isSecretVariable } from "../core/secrets.ts";
 import { MINUTE } from "../core/time.ts";
 import { spawnOwned } from "../processes/spawn.ts";
 import { plainLine, slug } from "./display.ts";
-import { ANYWHERE, namesIn, readText, statOf } from "./files.ts";
+import { namesIn, readText, statOf } from "./files.ts";
 import type { Source } from "./source.ts";
 import { copyTree, inside, MAX_TREE_BYTES } from "./tree.ts";
-
-const ROOSTS_OWN = /^(ROOST|FEISHU|LARK|OPENAI)/;
 
 export interface Installer {
   profile: Profile;
@@ -28,6 +26,8 @@ export interface Fetched {
   scratch: string;
   /** The source, and its commit if it has one. */
   origin: string;
+  /** From a file in the folder, or else at the top of its repository. */
+  licence: string;
 }
 
 /** Nothing that is fetched runs. */
@@ -45,7 +45,8 @@ export async function withFetched<Result>(
     if (!chosen || !bounds(chosen)) throw new SetupError(`${source.location} has no folder ${path}.`);
     const folder = join(scratch, "copy", slug(basename(source.location).replace(/(\.git)?(#.*)?$/, "")) || "package");
     await copyTree(chosen, folder, bounds);
-    return await use({ folder, scratch, origin: source.location + (commit ? ` (commit ${commit})` : "") });
+    const origin = source.location + (commit ? ` (commit ${commit})` : "");
+    return await use({ folder, scratch, origin, licence: licenceIn(folder) ?? licenceIn(root) ?? "none stated" });
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
@@ -82,6 +83,10 @@ async function obtain(
   return { root };
 }
 
+export function isRoostsSecret(variable: string): boolean {
+  return /^(ROOST|FEISHU|LARK|OPENAI)/i.test(variable) && isSecretVariable(variable);
+}
+
 /** git and npm keep the user's own logins, and get none of Roost's. */
 export async function runProgram(
   program: string,
@@ -89,7 +94,7 @@ export async function runProgram(
   cwd: string,
   { env, signal }: Pick<Installer, "env" | "signal">,
 ): Promise<string> {
-  const passed = Object.entries(env).filter(([name]) => !(ROOSTS_OWN.test(name) && isSecretVariable(name)));
+  const passed = Object.entries(env).filter(([name]) => !isRoostsSecret(name));
   const result = await spawnOwned(program, args, {
     ...({ cwd, extendEnv: false, reject: false, stdin: "ignore", timeout: 5 * MINUTE, cancelSignal: signal } as const),
     env: { ...Object.fromEntries(passed), GIT_TERMINAL_PROMPT: "0" },
@@ -99,16 +104,14 @@ export async function runProgram(
   throw new SetupError(`${program} ${args[0]} failed: ${plainLine(result.stderr || (result.shortMessage ?? ""), 500)}`);
 }
 
-/** The opening of the first licence file in these folders. */
-export function licenceIn(...folders: string[]): string {
-  const [file] = folders.flatMap((folder) =>
-    namesIn(folder).flatMap((name) => (/^(licen[cs]e|copying)/i.test(name) ? join(folder, name) : [])),
-  );
-  if (!file) return "none stated";
+/** The opening of the folder's licence file. */
+export function licenceIn(folder: string): string | undefined {
+  const file = namesIn(folder).find((name) => /^(licen[cs]e|copying)/i.test(name));
+  if (!file) return undefined;
   try {
-    return `${basename(file)}: ${readText(file, ANYWHERE).trim().slice(0, 100)}…`;
+    return `${file}: ${readText(join(folder, file), inside(folder)).trim().slice(0, 100)}…`;
   } catch {
-    return `see ${basename(file)}`;
+    return `see ${file}`;
   }
 }
 

@@ -11,9 +11,10 @@ import { filesOf } from "./tree.ts";
 
 /** `spec` is a source, with `@name` to pick one skill of several. Resolves to its name, or to nothing if declined. */
 export function addSkill(spec: string, installer: Installer): Promise<string | undefined> {
-  const isWhole = spec.startsWith("npm:") || statOf(spec);
+  // In an npm source, the first `@` after the name gives the version.
+  const isWhole = /^npm:@?[^@]+(@[^@]*)?$/.test(spec) || statOf(spec);
   const [, location = spec, wanted] = (isWhole ? undefined : /^(.+)@([\p{L}\p{N}_.-]+)$/u.exec(spec)) ?? [];
-  return withFetched(parseSource(location), installer, async ({ folder, scratch, origin }) => {
+  return withFetched(parseSource(location), installer, async ({ folder, scratch, origin, licence }) => {
     const { name, description, license, place } = await pick(folder, location, wanted && slug(wanted));
     const target = folderOf(name, installer.profile) ?? join(installer.profile.folder, "skills", name);
     const files = await filesOf(place.folder, ANYWHERE);
@@ -21,7 +22,7 @@ export function addSkill(spec: string, installer: Installer): Promise<string | u
       ["Skill", `${name}${statOf(target) ? " (replaces the one that you have)" : ""}`],
       ["About", description],
       ["Source", origin],
-      ["Licence", license ?? licenceIn(place.folder, folder)],
+      ["Licence", license ?? licenceIn(place.folder) ?? licence],
       ["Files", `${files.length}: ${files.slice(0, 20).join(", ")}${files.length > 20 ? ", …" : ""}`],
     ]);
     if (!(await installer.confirm(shown))) return undefined;
@@ -60,7 +61,8 @@ async function pick(root: string, location: string, wanted: string | undefined):
     : (names.length === 1 || all[0]?.place.folder === root) && all[0];
   if (chosen) return chosen;
   if (names.length === 0) throw new SetupError(problems[0]?.replace(root, location) ?? `${location} has no SKILL.md.`);
-  throw new SetupError(`Add @name to ${location}, to choose one of: ${names.join(", ")}.`);
+  const suffix = /^npm:@?[^@]+$/.test(location) ? "@latest@name" : "@name";
+  throw new SetupError(`Add ${suffix} to ${location}, to choose one of: ${names.join(", ")}.`);
 }
 
 function tryRead(folder: string, problems: string[] = []): StoredSkill | undefined {

@@ -31,6 +31,12 @@ export class LarkSkills {
     this.folder = join(profile.folder, "cache", "skills");
   }
 
+  /** Takes up the last good list, of whatever version, to serve while `load` is under way. */
+  async restore(): Promise<void> {
+    const kept = await this.#kept(["list"]);
+    if (kept) this.skills = parseListing(kept.text);
+  }
+
   /** With `anew`, lark-cli is asked even if its version is the same. Never rejects. */
   async load(anew: boolean = false): Promise<void> {
     const { value = [], problem } = await this.#answer(["list"], anew, parseListing);
@@ -48,13 +54,20 @@ export class LarkSkills {
     return problem ? `[An older copy, since lark-cli failed: ${problem}]\n${value}` : value;
   }
 
+  #fileFor(args: string[]): string {
+    return join(this.folder, `${encodeURIComponent(args.join(" "))}.json`);
+  }
+
+  async #kept(args: string[]): Promise<z.output<typeof copy> | undefined> {
+    return copy.safeParse(parseJson(await readFile(this.#fileFor(args), "utf8").catch(() => ""))).data;
+  }
+
   async #answer<Value>(
     args: string[],
     anew: boolean,
     parse: (text: string) => Value,
   ): Promise<{ value?: Value; problem?: string }> {
-    const file = join(this.folder, `${encodeURIComponent(args.join(" "))}.json`);
-    const kept = copy.safeParse(parseJson(await readFile(file, "utf8").catch(() => ""))).data;
+    const kept = await this.#kept(args);
     if (kept?.version === this.version && !anew) return { value: parse(kept.text) };
     try {
       const text = await this.cli.run(["skills", ...args], { timeoutMs: 20_000 });
@@ -62,7 +75,7 @@ export class LarkSkills {
       const draft = join(this.folder, randomUUID());
       await mkdir(this.folder, { recursive: true, mode: 0o700 });
       await writeFile(draft, JSON.stringify({ version: this.version, text }), { mode: 0o600 });
-      await rename(draft, file);
+      await rename(draft, this.#fileFor(args));
       return { value };
     } catch (error) {
       return { value: kept && parse(kept.text), problem: plainLine(messageOf(error)) };

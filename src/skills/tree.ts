@@ -7,7 +7,7 @@ import { type Bounds, readBytes, statOf } from "./files.ts";
 
 const MAX_FILES = 20_000;
 export const MAX_TREE_BYTES = 200_000_000;
-/** An `.npmrc` can name programs for npm to run. */
+/** An `.npmrc` can name programs for npm to run. Some file systems ignore case. */
 const LEFT_OUT = new Set([".git", "node_modules", ".npmrc"]);
 
 export function inside(folder: string): Bounds {
@@ -22,7 +22,7 @@ export async function filesOf(folder: string, bounds: Bounds): Promise<string[]>
   for (const below of folders) {
     for (const entry of await readdir(join(folder, below), { withFileTypes: true })) {
       const path = join(folder, below, entry.name);
-      if (LEFT_OUT.has(entry.name)) continue;
+      if (LEFT_OUT.has(entry.name.toLowerCase())) continue;
       if (entry.isDirectory()) folders.push(`${below}${entry.name}/`);
       else if (statOf(path)?.isFile() && bounds(realpathSync.native(path))) files.push(below + entry.name);
     }

@@ -6,7 +6,7 @@ import type { Profile } from "../../config/profile.ts";
 import { SetupError } from "../../core/errors.ts";
 import { parseJson } from "../../core/text.ts";
 import { plainLine, slug } from "../../skills/display.ts";
-import { details, type Installer, licenceIn, moveIntoPlace, runProgram, withFetched } from "../../skills/fetch.ts";
+import { details, type Installer, moveIntoPlace, runProgram, withFetched } from "../../skills/fetch.ts";
 import { ANYWHERE, readText, statOf } from "../../skills/files.ts";
 import { parseSource } from "../../skills/source.ts";
 import { filesOf } from "../../skills/tree.ts";
@@ -50,7 +50,7 @@ export interface Outcome {
 export function installPackage(wish: Wish, installer: Installer): Promise<Outcome> {
   const { project, runScripts } = wish;
   const source = parseSource(wish.source);
-  return withFetched(source, installer, async ({ folder, scratch, origin }) => {
+  return withFetched(source, installer, async ({ folder, scratch, origin, licence }) => {
     const manifest = readManifest(folder);
     const others = installedPackages(installer.profile, notingIn([])).filter((other) => other.project === project);
     const name =
@@ -76,7 +76,7 @@ export function installPackage(wish: Wish, installer: Installer): Promise<Outcom
         `${name} ${manifest.version ?? ""}${before ? ` (replaces ${before.version ?? "the one"} from ${before.source})` : ""}`,
       ],
       ["Source", origin],
-      ["Licence", manifest.license ?? licenceIn(files)],
+      ["Licence", manifest.license ?? licence],
       ["For", project ?? "you, in every workspace"],
       ...parts.map(({ id, about, isOn }): [string, string] => [isOn ? "Brings" : "Off", `${id}: ${about}`]),
       ...(libraries.length > 0 ? [["Needs", needs] satisfies [string, string]] : []),
