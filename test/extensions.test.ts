@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { create } from "tar";
@@ -7,13 +7,14 @@ import { packagePath } from "../src/config/package.ts";
 import { decideCall } from "../src/extensions/mcp/guard.ts";
 import { findPackage, installPackage } from "../src/extensions/packages/manage.ts";
 import { switched } from "../src/extensions/packages/parts.ts";
-import { expand } from "../src/extensions/templates.ts";
+import { expand, templatesOn } from "../src/extensions/templates.ts";
 import { sendJson, serveOnLoopback } from "../src/simulator/loopback.ts";
 import { ANYWHERE } from "../src/skills/files.ts";
+import { inside } from "../src/skills/tree.ts";
 import { put, scratch } from "./support/files.ts";
 import { notesServer } from "./support/mcp-server.js";
 import { call, steps } from "./support/model.ts";
-import { AS_MEMBER, KEY, openHome, skillFile } from "./support/outfit.ts";
+import { AS_MEMBER, IN_GROUP, KEY, openHome, skillFile } from "./support/outfit.ts";
 import { commit } from "./support/repository.ts";
 import { createWorld, shown } from "./support/world.ts";
 
@@ -51,11 +52,14 @@ test("a stdio server starts on demand, gets only its own keys, and starts again 
   servers(join(profile.folder, "mcp.json"), {
     read: stdio(starts, { THEIRS: variable("NOTES_KEY") }),
     gone: { command: join(root, "nothing") },
+    lost: { command: "true", cwd: "nowhere" },
     leaky: { command: "true", args: [variable("NOTES_KEY")] },
     bad: { command: "true", args: "x" },
   });
   expect((await turn()).notices).toEqual([expect.stringContaining('server "bad": "args" must be a list')]);
   expect((await turn(AS_MEMBER)).tools).not.toContain("mcp");
+  expect(await use("mcp", { server: "read" }, IN_GROUP)).toContain("it was denied");
+  expect(await use("mcp", { server: "lost" })).toContain('"cwd", nowhere, is not a folder');
   expect(existsSync(starts)).toBe(false);
 
   const mcp = (tool, options, args) => use("mcp", { server: "read", tool, arguments: args }, options);
@@ -114,8 +118,14 @@ test("a project's server needs approval before it first runs, and again after a 
   expect(await search(AS_MEMBER)).toMatchObject({ result: "found x", asked: [] });
 
   const greedy = { ...web, headers: { Authorization: variable("OPENAI_API_KEY") } };
-  servers(file, { web: { ...web, url: `${http.url}/other` }, greedy, script: { command: "sh", args: ["run.sh"] } });
-  expect((await search()).asked[0].title.en).toContain("has changed");
+  servers(file, {
+    web: { ...web, url: `${http.url}/?key=127.0.0.1` },
+    greedy,
+    script: { command: "sh", args: ["run.sh"] },
+  });
+  const [again] = (await search()).asked;
+  expect(again.title.en).toContain("has changed");
+  expect(again.detail).toContain(`"${http.url}/?key=[secret]"`);
   expect(await use("mcp", { server: "greedy" }, { answer: "allowed" })).toContain("Roost's own secrets");
   expect(heard).not.toContain(KEY);
   put(join(workspace, "run.sh"), "exit 1");
@@ -130,6 +140,14 @@ test("a template takes its arguments as text, and loses none", () => {
   expect(filled("\ufeff---\r\ndescription: x\r\n---\r\nFix $ARGUMENTS", "$& $1")).toBe("Fix $& $1");
   expect(filled("$2 for $1, $5.00", '"a b" c d')).toBe("c for a b, $5.00\n\nd");
   expect(filled("Review", "a\n b")).toBe("Review\n\na\n b");
+});
+
+test("a project's templates are not listed through a link that leaves it", () => {
+  const [folder, outside] = [scratch(), scratch()];
+  put(join(outside, "diary.md"), "x");
+  symlinkSync(outside, join(folder, "prompts"));
+  expect(templatesOn({ folder, bounds: ANYWHERE, off: [] })).toMatchObject([{ name: "diary" }]);
+  expect(templatesOn({ folder, bounds: inside(folder), off: [] })).toEqual([]);
 });
 
 test("packages: a tarball with a library runs no script; git for one project; an update keeps the switches", async () => {
@@ -185,7 +203,7 @@ test("through the built process: a package, a template, a server, memory and /fi
   onTestFinished(() => index.close());
   const world = await createWorld({
     api: "https",
-    config: { skills: { index: index.url } },
+    config: { events: "socket", skills: { index: index.url } },
     env: { GIT_ALLOW_PROTOCOL: "file" },
   });
   const { folder, model, feishu, ask, roost } = world;
@@ -219,7 +237,11 @@ test("through the built process: a package, a template, a server, memory and /fi
   const [, id] = /Facts: 1\..*\*\*(\d+)\*\* `住在杭州`/s.exec(await ask("/memory"));
   expect(await ask(`/memory delete ${id}`)).toBe("Deleted 1.");
   expect(await ask("/memory clear")).toContain("Delete all 4");
-  expect(await ask("/memory clear yes")).toBe("Deleted 4.");
+  feishu.press(await world.card(/Delete all 4/), "Delete all");
+  await world.card(/Deleted 4\./);
+  await ask("one more");
+  // The model has remembered its fact again.
+  expect(await ask("/memory clear yes")).toBe("Deleted 3.");
 
   expect((await roost("disable", "kit", "prompts")).stdout).toMatch(/off +prompts\/greet.*on +mcp\/notes/s);
   expect(await ask("/greet")).toContain("There is no command");

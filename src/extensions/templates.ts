@@ -1,5 +1,6 @@
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn, readText } from "../skills/files.ts";
+import { namesIn, readText, statOf } from "../skills/files.ts";
 import { splitFrontMatter } from "../skills/front-matter.ts";
 import { isOn, type Shelf } from "./shelves.ts";
 
@@ -18,7 +19,9 @@ export function templatesOn(shelf: Shelf): Template[] {
   const folder = join(shelf.folder, "prompts");
   return namesIn(folder).flatMap((file) => {
     const name = TEMPLATE_FILE.exec(file)?.[1]?.toLowerCase();
-    return name && isOn(shelf, "prompts", name) ? { name, path: join(folder, file), shelf } : [];
+    const path = join(folder, file);
+    const isUsable = statOf(path)?.isFile() && shelf.bounds(realpathSync.native(path));
+    return name && isUsable && isOn(shelf, "prompts", name) ? { name, path, shelf } : [];
   });
 }
 

@@ -16,6 +16,9 @@ const CALL_MS = 5 * MINUTE;
 const LISTING_LENGTH = 16_000;
 const APPROVED = "approved MCP servers";
 
+/** A server's instructions and tools can tell of its owner, so a group hears them on the terms of a harmless call. */
+const LISTING = { name: "list its tools", annotations: { readOnlyHint: true, openWorldHint: false } };
+
 export interface McpCall {
   tool?: string;
   arguments?: Record<string, unknown>;
@@ -34,6 +37,8 @@ export class Gateway {
     const launch = launchOf(server, this.env);
     const identity = await this.#permitStart(server, launch, context);
     const { files, chat } = context;
+    const rules = { access: files.access, isGroup: chat.type === "group", identity };
+    if (!call.tool) await enforce(decideCall(LISTING, server, rules), context);
     // The SDK leaves a listener on the signal, which would cancel finished requests when the turn ends.
     const done = new AbortController();
     const stop = new AbortController();
@@ -48,7 +53,6 @@ export class Gateway {
         const missing = tool.inputSchema.required?.filter((name) => !(name in args)) ?? [];
         if (missing.length > 0) throw new Error(`The arguments lack ${missing.join(", ")}.\n${describe(tool)}`);
 
-        const rules = { access: files.access, isGroup: chat.type === "group", identity };
         await enforce(decideCall(tool, server, rules), context, JSON.stringify(args, null, 2));
         const options = { signal: stop.signal, timeout: CALL_MS };
         const result = await client.callTool({ name: tool.name, arguments: args }, undefined, options);

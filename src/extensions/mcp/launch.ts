@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { dirname, resolve } from "node:path";
 import { isSecretVariable, MASKED, type Mask, masking, secretsIn } from "../../core/secrets.ts";
+import { isRoostsSecret } from "../../skills/fetch.ts";
 import { readBytes, statOf } from "../../skills/files.ts";
 import { MAX_TREE_BYTES } from "../../skills/tree.ts";
 import type { Server } from "./settings.ts";
@@ -9,8 +10,8 @@ const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
 /** Enough to find programs and to get through a proxy. */
 const INHERITED =
   /^(PATH|PATHEXT|HOME|USER|LOGNAME|SHELL|LANG|LC_ALL|TZ|TMPDIR|TEMP|SYSTEMROOT|APPDATA|LOCALAPPDATA|USERPROFILE|(HTTPS?|NO)_PROXY|NODE_EXTRA_CA_CERTS)$/i;
+const QUERY_VALUE = /(?<=[?&]([\w-]{1,64})=)[^&#]+/g;
 const UNSET = ["false", "[]", "{}"];
-const ROOSTS_OWN = /^(ROOST|FEISHU|LARK|OPENAI)/;
 
 /** A server's settings with their variables filled in. */
 export type Launch = { mask: Mask } & (
@@ -28,7 +29,7 @@ export function launchOf({ settings, file, shelf }: Server, env: NodeJS.ProcessE
       if (value === undefined) throw new Error(`${name} is not set in Roost's environment`);
       if (!isSecretVariable(name)) return value;
       if (isPublic) throw new Error(`${name} would be visible in the list of processes; pass it in "env"`);
-      if (shelf.kind !== "profile" && ROOSTS_OWN.test(name)) throw new Error(`${name} is one of Roost's own secrets`);
+      if (shelf.kind !== "profile" && isRoostsSecret(name)) throw new Error(`${name} is one of Roost's own secrets`);
       secrets.push(value);
       return value;
     });
@@ -42,11 +43,13 @@ export function launchOf({ settings, file, shelf }: Server, env: NodeJS.ProcessE
     return { url, headers, isSse: settings.type === "sse", mask };
   }
   const own = filled(settings.env);
+  // Only a project's own server starts in the workspace, where the agent could plant what it loads.
+  const cwd = resolve(root, fill(settings.cwd ?? "."));
+  if (!statOf(cwd)?.isDirectory()) throw new Error(`its "cwd", ${settings.cwd}, is not a folder`);
   return {
     command: fill(settings.command, "in argv"),
     args: settings.args.map((arg) => fill(arg, "in argv")),
-    // Only a project's own server starts in the workspace, where the agent could plant what it loads.
-    cwd: resolve(root, fill(settings.cwd ?? ".")),
+    cwd,
     env: { ...Object.fromEntries(Object.entries(env).filter(([name]) => INHERITED.test(name))), ...own },
     mask: masking([...secrets, ...secretsIn(own)]),
   };
@@ -69,11 +72,16 @@ export function fingerprint({ settings, shelf }: Server, launch: Launch): string
 export function shownSettings({ settings }: Server): string {
   const { description: _, ...rest } = settings;
   const set = Object.entries(rest).filter(([, value]) => !UNSET.includes(JSON.stringify(value)));
-  const shown = JSON.stringify(Object.fromEntries(set), (name, value) =>
-    typeof value === "string" && isSecretField(name) && !value.includes("${") ? MASKED : value,
-  );
-  const query = "url" in settings && URL.canParse(settings.url) ? [...new URL(settings.url).searchParams] : [];
-  return masking(secretsOf(query).filter((value) => !value.includes("${")))(shown);
+  return JSON.stringify(Object.fromEntries(set), (name, value) => {
+    if (typeof value !== "string") return value;
+    if (name !== "url") return hidden(name, value);
+    return value.replace(/\?.*/, (query) => query.replace(QUERY_VALUE, (text, key) => hidden(key, text)));
+  });
+}
+
+/** Only in its own place, or a key that repeats the host would hide the host. */
+function hidden(name: string, value: string): string {
+  return isSecretField(name) && !value.includes("${") ? MASKED : value;
 }
 
 function secretsOf(fields: [name: string, value: string][]): string[] {
