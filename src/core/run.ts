@@ -39,6 +39,8 @@ export interface Input {
   text: string;
   /** Paths of pictures for the agent to look at itself. */
   pictures: string[];
+  /** Of a message that joins a running turn, only the words that its sender typed. */
+  typed?: string;
 }
 
 /** Messages that the user adds to a running turn. Those that the agent does not take get a turn of their own. */

@@ -31,7 +31,10 @@ export function buildRoster(
     ownSecrets: ownSecrets.filter((secret) => secret !== undefined),
     secretStores: folders.secretStores,
     allowedFolders: folders.allowed,
-    forbiddenPrograms: [which.sync(cli.executable, { nothrow: true }) ?? cli.executable, packagePath("bin", "roost.js")].map(realPath),
+    forbiddenPrograms: [
+      which.sync(cli.executable, { nothrow: true }) ?? cli.executable,
+      packagePath("bin", "roost.js"),
+    ].map(realPath),
     handles: {
       get: (session, agent): string | undefined => store.notes.get(`handles ${session}`, agent),
       set: (session, agent, handle): void => store.notes.set(`handles ${session}`, agent, handle),

@@ -55,7 +55,7 @@ export class Workshop {
     const take = async (): Promise<Input | undefined> => {
       const steered = job.steered();
       const more = steered.messages.length > 0 ? await this.#prepare(steered.messages, job, assigned) : undefined;
-      return more && steered.claim() ? more.input : undefined;
+      return more && steered.claim() ? { ...more.input, typed: more.typed } : undefined;
     };
     const { asker, willAct } = context;
     const steering = { take, onWaiting: job.onSteered };
