@@ -81,7 +81,8 @@ export async function without(name, use) {
       splitting: true,
       format: "esm",
       platform: "node",
-      packages: "external",
+      external: ["sharp", "@photostructure/sqlite", "@anthropic-ai/sandbox-runtime"],
+      banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
       plugins: [{ name: "without", setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, onLoad) }],
     });
     return await use(join(outdir, "main.js"));
