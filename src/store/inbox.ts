@@ -60,7 +60,7 @@ export class Inbox {
   }
 
   /** Events can overtake each other, so the order is that of sending. */
-  queue(conversation: string, state: "urgent" | "waiting", limit: number = -1): Accepted[] {
+  queue(conversation: string, state: "held" | "urgent" | "waiting", limit: number = -1): Accepted[] {
     const sql = "SELECT * FROM inbox WHERE state = ? AND conversation = ? ORDER BY due_at, id LIMIT ?";
     return this.#rows(sql, state, conversation, limit);
   }
@@ -74,7 +74,7 @@ export class Inbox {
   }
 
   markActed(turnId: number): void {
-    this.db.run("UPDATE inbox SET acted = 1 WHERE turn_id = ? AND acted = 0", turnId);
+    if (this.db.run("UPDATE inbox SET acted = 1 WHERE turn_id = ? AND acted = 0", turnId) > 0) this.db.flush();
   }
 
   /** Rows that had no turn of their own get one, so that they can be tried again together. */
