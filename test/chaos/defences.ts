@@ -6,10 +6,10 @@ import { packagePath } from "../../src/config/package.ts";
 
 const FORGET_OUTBOX = `this.options.store.db.run("UPDATE outbox SET state = 'failed' WHERE state = 'pending'");`;
 
-/** `shows` is the count that must rise without it. Each patch is a file under src/, a text, and its replacement. */
+/** Without it, a count in `shows` must rise. Each patch is a file under src/, a text, and its replacement. */
 export const DEFENCES = {
   dedupe: {
-    shows: "answered twice",
+    shows: ["answered twice"],
     patches: [
       ["conversation/intake/door.ts", "!inbox.has(message.id) && ", ""],
       // The table's unique index is the second line of the same defence.
@@ -17,45 +17,46 @@ export const DEFENCES = {
     ],
   },
   "catch-up": {
-    shows: "lost",
+    shows: ["lost"],
     patches: [["conversation/intake/catch-up.ts", "await this.#readFrom(cursor);", ""]],
   },
   "wait-for-catch-up": {
-    shows: "out of order",
+    shows: ["out of order"],
     patches: [["conversation/dispatcher.ts", "await catchUp.cleared(known);", ""]],
   },
   "drop-warning": {
-    shows: "out of order",
+    // It depends on whether a later gap happens to bring the message back.
+    shows: ["lost", "out of order"],
     patches: [["lark/events/consumer.ts", 'line.startsWith("WARN:")', "false"]],
   },
   "idempotency-keys": {
-    shows: "answered twice",
+    shows: ["answered twice"],
     patches: [["lark/channel.ts", 'op: "send", to, key,', 'op: "send", to, key: String(Math.random()),']],
   },
   "acted-mark": {
-    shows: "side effects repeated",
+    shows: ["side effects repeated"],
     patches: [["store/inbox.ts", "SET acted = 1", "SET acted = 0"]],
   },
   "resume-inbox": {
-    shows: "lost",
+    shows: ["lost"],
     patches: [["conversation/dispatcher.ts", "else inbox.putBack(rows);", "else inbox.finish(rows);"]],
   },
   "resume-outbox": {
-    shows: "lost",
+    shows: ["lost"],
     patches: [["conversation/delivery/courier.ts", "outbox.doubtFirstEntries();", FORGET_OUTBOX]],
   },
   "retry-sends": {
-    shows: "lost",
+    shows: ["lost"],
     patches: [
       ["conversation/delivery/courier.ts", "this.#wait(step, entry, error)", 'store.outbox.finish(id, "failed")'],
     ],
   },
   "old-cards": {
-    shows: "cards left spinning",
+    shows: ["cards left spinning"],
     patches: [["store/outbox.ts", "open_for = 'turn' AND", "FALSE AND"]],
   },
   reaper: {
-    shows: "children left running",
+    shows: ["children left running"],
     patches: [["processes/spawn.ts", '["-c", REAPER]', '["-c", "cat"]']],
   },
 };

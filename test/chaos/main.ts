@@ -60,8 +60,8 @@ async function tryDefences() {
   for (const [name, { shows }] of Object.entries(DEFENCES)) {
     const { faults } = await without(name, (entry) => runChaos({ ...options, entry }));
     const counts = Object.entries(faults).flatMap(([label, { length }]) => (length > 0 ? `${length} ${label}` : []));
-    const isNoticed = faults[shows].length > 0;
-    console.log(`Without ${name}: ${counts.join(", ") || "nothing"}${isNoticed ? "" : `. EXPECTED some ${shows}`}`);
+    const isNoticed = shows.some((label) => faults[label].length > 0);
+    console.log(`Without ${name}: ${counts.join(", ") || "nothing"}${isNoticed ? "" : `. EXPECTED some ${shows.join(" or ")}`}`);
     allNoticed &&= isNoticed;
   }
   return allNoticed;
