@@ -2,6 +2,7 @@
 import { execSync } from "node:child_process";
 import { chmodSync, cpSync, rmSync, statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { slimSdk } from "./slim-sdk.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
@@ -49,7 +50,7 @@ const forNode = {
 };
 
 await Promise.all([
-  build({ ...forNode, entryPoints: ["src/main.ts"] }),
+  build({ ...forNode, entryPoints: ["src/main.ts"], plugins: [slimSdk, requireBuiltins] }),
   build({ ...forNode, outdir: "dist/documents", entryPoints: ["src/media/documents/child.ts"] }),
   build({ ...forNode, outdir: "dist/stand-in", entryPoints: { "lark-cli": "src/simulator/lark-cli/main.ts" } }),
   build({ ...shared, platform: "node", entryPoints: { "pi-extension": "src/agents/pi/extension.ts" } }),

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
+import { addExtensionCommands } from "./cli/extension-commands.ts";
 import { messageOf, SetupError } from "./core/errors.ts";
 
 const program = new Command("roost").description(manifest.description).version(manifest.version);
@@ -36,6 +37,7 @@ program
   .description("try Roost in a browser against a simulated Feishu, with no account")
   .option("--port <number>", "the page's port (default: any free one)")
   .action(async (options) => (await import("./cli/demo.ts")).demo(options));
+addExtensionCommands(program);
 
 try {
   await program.parseAsync();

@@ -201,7 +201,7 @@ test("a refused upload reaches both the model and the user", async () => {
 test("a kind of message that Roost cannot read gets a short reply, in the brand's language", async () => {
   const { run, ask } = await createWorld({ env: { FEISHU_LANGUAGE: "" } });
   await run();
-  expect(await ask({ raw: { type: "sticker", content: {} } })).toMatch(/读不了.*sticker/);
+  expect(await ask({ raw: { type: "sticker", content: {} } })).toMatch(/读不了.*表情包/);
 });
 
 test("logs -f shows new lines", async () => {

@@ -63,7 +63,15 @@ export interface Placement {
   signal: AbortSignal;
 }
 
+/** What the user's files, skills and memory add to the built-in agent's prompt. */
+export interface Briefing {
+  /** Takes the place of the built-in opening. */
+  system?: string;
+  context: string;
+}
+
 export interface RunRequest extends Placement {
+  briefing?: Briefing;
   /** The same when a turn starts again. */
   turnId: number;
   starter: Person;

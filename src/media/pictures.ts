@@ -55,8 +55,9 @@ async function fit(bytes: Buffer, limits: typeof MODEL_LIMITS): Promise<Picture>
   if (isFine && orientation === 1) return { bytes, format };
 
   // A long screenshot is unreadable once its long side fits, so it keeps as many pixels as a square would.
-  const stretch = limits === MODEL_LIMITS ? Math.min(4, Math.sqrt(longest / Math.min(width, height))) : 1;
-  for (let side = Math.min(longest, limits.side * Math.max(1, stretch)); ; side *= 0.75) {
+  const aspect = longest / Math.min(width, height);
+  const stretch = limits === MODEL_LIMITS && aspect > 2 ? Math.min(4, Math.sqrt(aspect)) : 1;
+  for (let side = Math.min(longest, limits.side * stretch); ; side *= 0.75) {
     const box = Math.ceil(side);
     const smaller = await (await open(bytes))
       .autoOrient()

@@ -53,6 +53,8 @@ export async function fetchDirectly(url: string | URL, init: RequestInit = {}): 
     body: body ?? undefined,
     signal: init.signal ?? undefined,
   });
+  // Readers tell a cancel from a broken connection by this error.
+  init.signal?.addEventListener("abort", () => response.destroy(init.signal?.reason));
   const status = response.statusCode ?? 502;
   const isEmpty = [204, 205, 304].includes(status);
   if (isEmpty) response.resume();
@@ -65,7 +67,7 @@ export async function encode(form: NonNullable<RequestInit["body"]>): Promise<Bo
   return { type: encoded.headers.get("content-type") ?? "", bytes: Buffer.from(await encoded.arrayBuffer()) };
 }
 
-async function openAgent(url: URL): Promise<Agent> {
+export async function openAgent(url: URL): Promise<Agent> {
   const proxy = LOOPBACK.test(url.hostname) ? "" : getProxyForUrl(url.href);
   if (!proxy) return new (url.protocol === "https:" ? https : http).Agent(KEEP_ALIVE);
   return (await import("./tunnel.ts")).tunnel(proxy, KEEP_ALIVE);

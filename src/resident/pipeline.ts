@@ -16,6 +16,7 @@ import { Courier } from "../conversation/delivery/courier.ts";
 import { Dispatcher } from "../conversation/dispatcher.ts";
 import { CatchUp } from "../conversation/intake/catch-up.ts";
 import { Door } from "../conversation/intake/door.ts";
+import { readHeldComments } from "../conversation/intake/unread.ts";
 import { People } from "../conversation/people.ts";
 import { Places } from "../conversation/places.ts";
 import { Requests } from "../conversation/requests/requests.ts";
@@ -26,6 +27,7 @@ import type { Status } from "../core/status.ts";
 import { MINUTE } from "../core/time.ts";
 import type { Store } from "../store/store.ts";
 import { buildRoster } from "./agents.ts";
+import { buildExtensions } from "./extensions.ts";
 import type { Link } from "./link.ts";
 import type { Setup } from "./setup.ts";
 import { buildToolkit } from "./toolkit.ts";
@@ -62,6 +64,7 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const courier = new Courier({ ...around, channel, composer });
   const requests = new Requests({
     outbox: store.outbox,
+    sessions: store.sessions,
     composer,
     courier,
     people,
@@ -73,13 +76,15 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const roster = buildRoster(setup, store, courier, around.log);
   const workspaces = new Workspaces(folders, configured.workspaces);
   const places = new Places({ store, settings, roster, workspaces, attachments: realPath(profile.attachments) });
-  const { tools, bash } = buildToolkit(setup, { settings, courier, identity: identity.known });
+  const { tools, bash } = buildToolkit(setup, { settings, courier, meter, identity: identity.known });
+  const extensions = buildExtensions(setup, { ...shared, places });
   const workshop = new Workshop({
     ...shared,
     places,
     tools,
     folders,
     models,
+    extensions,
     mask,
   });
   const turns = new Turns({ ...shared, workshop, meter });
@@ -87,14 +92,16 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
   const door = new Door(shared);
   const catchUp = new CatchUp({ ...shared, limits: configured.catchUp, door });
   const dispatcher = new Dispatcher({ ...shared, turns, catchUp });
-  door.on("accepted", (row) => {
+  door.on("accepted", (row, steer) => {
     catchUp.watch(row.message);
-    dispatcher.hear(row);
+    dispatcher.hear(row, steer);
   });
+  door.on("recalled", (row) => dispatcher.turnIn(row.conversation)?.withdraw?.(row));
+  readHeldComments({ ...shared, door, dispatcher });
 
   commands.add(
-    ...turnCommands(dispatcher, store.inbox, { bash, roster, places }),
-    ...sessionCommands(store.sessions, places, roster),
+    ...turnCommands(dispatcher, store, { bash, roster, places }),
+    ...sessionCommands(store, places, roster),
     modelCommand(places),
     agentCommand(places, roster),
     ...workspaceCommands(places, workspaces, store),
@@ -105,12 +112,13 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
     reconnectCommand((why) => source.rebuild(why)),
     helpCommand(commands.all),
   );
+  extensions.addCommands(dispatcher);
   return {
     door,
     catchUp,
     dispatcher,
     requests,
     courier,
-    stopChildren: (): Promise<unknown> => Promise.all([bash.stopBackground(), roster.stopAll()]),
+    stopChildren: (): Promise<unknown> => Promise.all([bash.stopBackground(), roster.stopAll(), extensions.stop()]),
   };
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { LiveSettings } from "../config/live-settings.ts";
 import type { Courier } from "../conversation/delivery/courier.ts";
 import type { Identity } from "../core/admission.ts";
+import type { Meter } from "../lark/calls/meter.ts";
 import { configTools } from "../tools/config.ts";
 import { larkTool } from "../tools/lark/tool.ts";
 import { type BashTool, bashTool } from "../tools/shell/tool.ts";
@@ -19,20 +20,25 @@ export interface ToolkitOptions {
   settings: LiveSettings;
   identity: Identity;
   courier: Courier;
+  meter: Meter;
 }
 
 /** Every tool, given what it needs beyond its turn. */
 export function buildToolkit(
-  { profile, cli, installation, env }: Setup,
-  { settings, identity, courier }: ToolkitOptions,
+  { profile, openCli, env }: Setup,
+  { settings, identity, courier, meter }: ToolkitOptions,
 ): Toolkit {
   const bash = bashTool({ env, report: ({ replyTo }, words): void => void courier.say(replyTo, words) });
-  const lark = larkTool({
-    run: cli.spawn.bind(cli),
-    version: installation.version,
-    cacheFolder: join(profile.folder, "cache"),
-    botOnly: settings.configured.lark.botOnly,
-    tellOwner: (words): void => void courier.say({ id: identity.ownerId ?? "" }, words),
+  const lark = larkTool(async () => {
+    const { cli, installation } = await openCli();
+    return {
+      run: cli.spawn.bind(cli),
+      version: installation.version,
+      cacheFolder: join(profile.folder, "cache"),
+      botOnly: settings.configured.lark.botOnly,
+      countCall: (): void => meter.add(1),
+      tellOwner: (words): void => void courier.say({ id: identity.ownerId ?? "" }, words),
+    };
   });
   return { bash, tools: [...TOOLS, bash, lark, webFetchTool, ...configTools(settings)] };
 }

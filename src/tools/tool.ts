@@ -50,6 +50,8 @@ export interface Tool<Schema extends z.ZodType = z.ZodType> extends ToolSpec {
   schema: Schema;
   /** Unset: the tool is offered in every turn whose access level allows its risk. */
   isOffered?(context: ToolContext): boolean;
+  /** Only some of its calls have side effects, so it calls `willAct` itself. */
+  saysWhenItActs?: boolean;
   /** Resolves to the text that the model reads. A rejection's message goes to the model too. */
   run(args: z.output<Schema>, context: ToolContext): Promise<string>;
 }

@@ -2,7 +2,7 @@ import { onTestFinished } from "vitest";
 import { messageText, serveModel } from "../../src/simulator/model/server.ts";
 
 /** A scripted model on loopback. Tests replace `chat` and `image` as they go. */
-export async function startModel() {
+export async function startModel({ models } = {}) {
   const model = {
     requests: [],
     imageRequests: [],
@@ -20,7 +20,7 @@ export async function startModel() {
   };
   const server = await serveModel({
     chat: (request) => model.requests.push(request) && model.chat(request),
-    models: ["chat", "other"],
+    models,
     speech: (request) => model.speech(request),
     image: async (request) => model.imageRequests.push(request) && model.image(request),
   });

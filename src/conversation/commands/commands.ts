@@ -1,5 +1,6 @@
 import { type Person, ranksAs } from "../../core/access.ts";
 import { code } from "../../core/markdown.ts";
+import type { Incoming } from "../../core/message.ts";
 import { inBoth, type Words, wordsOf } from "../../core/words.ts";
 import type { Accepted } from "../../store/inbox.ts";
 import type { Call, Command, CommandReply, Timing } from "./command.ts";
@@ -13,19 +14,35 @@ const FOR_ADMINS: Words = {
   zh: "只有所有者和管理员可以使用这个命令。",
 };
 
+type Lookup = (name: string, message: Incoming) => Command | undefined;
+
 /** The chat commands, by name. */
 export class Commands {
   readonly all: Command[] = [];
+  #otherwise: Lookup | undefined;
 
   add(...commands: Command[]): void {
     this.all.push(...commands);
   }
 
+  /** For names that no command has. What it finds never waits. */
+  otherwise(lookup: Lookup): void {
+    this.#otherwise = lookup;
+  }
+
   /** The command line that the text stands for. "/tmp is full" is for the agent; a lone "/tmp" may be a slip. */
-  recognise(text: string): string | undefined {
+  recognise(text: string, message: Incoming): string | undefined {
     if (BARE_STOP.test(text)) return "/stop";
-    const { command, name, args } = this.#parse(text);
+    const { command, name, args } = this.#parse(text, message);
     return command || (name && !args) ? text : undefined;
+  }
+
+  knows(line: string): boolean {
+    return this.#parse(line).command !== undefined;
+  }
+
+  addsWork(line: string = ""): boolean {
+    return this.#parse(line).command?.addsWork ?? false;
   }
 
   timing(line: string): Timing {
@@ -46,7 +63,7 @@ export class Commands {
 
   /** Never throws or rejects: a failure is a reply. */
   run(row: Accepted, by: Person, signal: AbortSignal): CommandReply | Promise<CommandReply> {
-    const { command, name, args } = this.#parse(row.command ?? "");
+    const { command, name, args } = this.#parse(row.command ?? "", row.message);
     if (!command) return unknown(name);
     if (!ranksAs(by.role, command.role)) return FOR_ADMINS;
     try {
@@ -57,11 +74,13 @@ export class Commands {
     }
   }
 
-  #parse(line: string): { command?: Command; name: string; args: string } {
+  #parse(line: string, message?: Incoming): { command?: Command; name: string; args: string } {
     const [, typed = "", args = ""] = COMMAND_LINE.exec(line) ?? [];
     const name = typed.toLowerCase();
     return {
-      command: this.all.find((known) => known.name === name || known.aliases?.includes(name)),
+      command:
+        this.all.find((known) => known.name === name || known.aliases?.includes(name)) ??
+        (name && message ? this.#otherwise?.(name, message) : undefined),
       name,
       args: args.trim(),
     };

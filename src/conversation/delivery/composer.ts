@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Channel, FilePart, Part, TextPart, View } from "../../core/channel.ts";
 import { mapView } from "../../core/delivery.ts";
 import { paragraphs } from "../../core/markdown.ts";
+import { isDocument } from "../../core/message.ts";
 import { isMaskable, type Mask } from "../../core/secrets.ts";
 import { head } from "../../core/text.ts";
 import type { Language, Words } from "../../core/words.ts";
@@ -17,6 +18,10 @@ const PREVIEW_LENGTH = 40_000;
 const IN_FILE: Words = {
   en: "This is only the start. The whole text is in the attached file.",
   zh: "以上只是开头，完整内容见附件。",
+};
+const IN_DIRECT_CHAT: Words = {
+  en: "This is only the start. I am sending you the whole text as a file, in our direct chat.",
+  zh: "以上只是开头，完整内容我会以文件的形式私聊发给你。",
 };
 const MORE_TO_COME: Words = {
   en: "This card is full. The rest follows when I am done.",
@@ -39,9 +44,10 @@ export class Composer {
   say(chatId: string, speech: Speech): [TextPart, ...Part[]] {
     const language = this.languageOf(chatId);
     const view = mapView(typeof speech === "function" ? speech(language) : { markdown: speech[language] }, this.mask);
-    const [first = "…", ...rest] = take(this.channel.split(view.markdown), MAX_PIECES + 1);
+    const [first = "…", ...rest] = take(this.channel.split(view.markdown, chatId), MAX_PIECES + 1);
+    const note = isDocument(chatId) ? IN_DIRECT_CHAT : IN_FILE;
     const others =
-      rest.length < MAX_PIECES ? rest.map(plainCard) : [plainCard(IN_FILE[language]), this.document(view.markdown)];
+      rest.length < MAX_PIECES ? rest.map(plainCard) : [plainCard(note[language]), this.document(view.markdown)];
     return [{ ...plainCard(first), view: { ...view, markdown: first } }, ...others];
   }
 

@@ -1,11 +1,12 @@
 import type { EventEmitter } from "node:events";
-import type { Incoming, Press } from "../../core/message.ts";
+import type { Incoming, Press, Recall } from "../../core/message.ts";
 import type { Connection } from "../../core/status.ts";
 
 export interface SourceEvents {
   /** In order of arrival. Whatever was known of a gap before them has been reported first. */
   messages: [Incoming[]];
   press: [Press];
+  recall: [Recall];
   connection: [Connection];
   /** Events were lost although the connection stands. */
   dropped: [];
@@ -20,6 +21,8 @@ export interface EventSource extends EventEmitter<SourceEvents> {
   readonly hearsPresses: boolean;
   /** Why button presses cannot be heard, if they cannot. */
   readonly pressProblem: string | undefined;
+  /** The same for document comments. */
+  readonly commentProblem: string | undefined;
   start(): void;
   /** Drops the connection, and builds a new one at once. */
   rebuild(why: string): void;
