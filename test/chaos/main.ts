@@ -61,7 +61,9 @@ async function tryDefences() {
     const { faults } = await without(name, (entry) => runChaos({ ...options, entry }));
     const counts = Object.entries(faults).flatMap(([label, { length }]) => (length > 0 ? `${length} ${label}` : []));
     const isNoticed = shows.some((label) => faults[label].length > 0);
-    console.log(`Without ${name}: ${counts.join(", ") || "nothing"}${isNoticed ? "" : `. EXPECTED some ${shows.join(" or ")}`}`);
+    console.log(
+      `Without ${name}: ${counts.join(", ") || "nothing"}${isNoticed ? "" : `. EXPECTED some ${shows.join(" or ")}`}`,
+    );
     allNoticed &&= isNoticed;
   }
   return allNoticed;

@@ -36,6 +36,8 @@ export async function startModel(random) {
       return calls.length > 0 ? { calls } : replyTo(asked);
     },
   });
+  // Closing an idle connection can race with its reuse, and the notice of that failure would bear no mark.
+  server.server.keepAliveTimeout = 0;
   return { url: `${server.url}/v1`, seen, close: server.close };
 }
 

@@ -9,9 +9,10 @@ export async function runChaos(options, { onRound = () => {}, keepsEvidence = fa
   const startedAt = Date.now();
   const stage = await buildStage(options);
   const { feishu, model, people, resident, effectsFile, folder, tally } = stage;
+  const storm = new Storm(stage, options);
   let orphans = [];
   try {
-    await new Storm(stage, options).run(onRound);
+    await storm.run(onRound);
   } finally {
     orphans = await resident.end();
     await Promise.all([feishu.close(), model.close()]);
@@ -20,6 +21,7 @@ export async function runChaos(options, { onRound = () => {}, keepsEvidence = fa
   const appended = existsSync(effectsFile) ? readFileSync(effectsFile, "utf8") : "";
   const { unrecoverable, ...faults } = check(people.sent, feishu.tenant, appended);
   faults["children left running"] = orphans.map(({ command }) => command);
+  faults["times deaf for 40 s"] = storm.deafSpells;
   faults["crashes of its own"] = Array(resident.crashes).fill("see resident.log");
   const isClean = Object.values(faults).every((offenders) => offenders.length === 0);
   if (keepsEvidence && !isClean) writeFileSync(join(folder, "chats.txt"), transcript(feishu.tenant));

@@ -20,7 +20,7 @@ const settingsFor = (carrier) => ({
   access: "full",
   memberAccess: "full",
   catchUp: { dailyCalls: 10_000_000 },
-  lark: { timeoutSeconds: carrier === "https" ? 3 : 10, reconnectSeconds: 5, probeMinutes: 0.05 },
+  lark: { timeoutSeconds: carrier === "https" ? 3 : 10, reconnectSeconds: 10, probeMinutes: 0.05 },
 });
 
 /** Feishu, the model, the people and a resident that has not started yet, all in a throw-away folder. */

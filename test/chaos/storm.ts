@@ -12,6 +12,8 @@ const PATIENCE_MS = 40_000;
 
 /** The course of a run: one round for each kill, with people talking before, during and after it. */
 export class Storm {
+  /** The times at which the run gave up waiting for a connection. */
+  deafSpells = [];
   #burst = [];
 
   constructor(stage, { seed, messages, kills }) {
@@ -124,11 +126,13 @@ export class Storm {
     await until(() => said.every(({ number }) => this.model.seen.has(number)));
   }
 
-  #listening() {
-    return until(async () => {
+  async #listening() {
+    const isListening = await until(async () => {
       this.resident.start();
       return (await this.status())?.connection.state === "listening" && this.feishu.events.connected > 0;
     });
+    if (!isListening) this.deafSpells.push(new Date().toISOString());
+    return isListening;
   }
 
   /** Until Roost has had nothing to do for a while, or has long stopped writing. The checker trusts neither. */
