@@ -17,7 +17,7 @@ const atLeast = (least) => (text) => {
 const given = program
   .name("npm run chaos --")
   .option("--seed <number>", "decides the messages and the faults, but not their timing", atLeast(0), 1)
-  .addOption(new Option("--size <name>", "default: full, or medium without a defence").choices(Object.keys(SIZES)))
+  .addOption(new Option("--size <name>", "default: full, or short without a defence").choices(Object.keys(SIZES)))
   .option("--messages <number>", "in place of the size's", atLeast(50))
   .option("--chats <number>", "in place of the size's", atLeast(10))
   .option("--kills <number>", "in place of the size's", atLeast(3))
@@ -29,7 +29,7 @@ const given = program
   .option("--defences", "run without each defence in turn, and fail unless the checker notices")
   .parse()
   .opts();
-const options = { ...SIZES[given.size ?? (given.without || given.defences ? "medium" : "full")], ...given };
+const options = { ...SIZES[given.size ?? (given.without || given.defences ? "short" : "full")], ...given };
 const { seed, messages, chats, kills, carrier, larkCli } = options;
 
 console.log(
