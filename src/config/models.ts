@@ -23,11 +23,13 @@ export interface Models {
 
 export function resolveModels(settings: Settings): Models {
   const { agent, agents, model } = settings;
-  const known = ["builtin", "claude", "codex", "pi", ...Object.keys(agents.acp)];
+  const known = agentNames(agents.acp);
   if (!known.includes(agent))
     throw new SetupError(`ROOST_AGENT must be one of: ${known.join(", ")}. "agents.acp" adds others.`);
   if (!model.name && agent === "builtin")
-    throw new SetupError("No model is set. Set ROOST_MODEL, with OPENAI_BASE_URL and OPENAI_API_KEY for its provider.");
+    throw new SetupError(
+      "No model is set. Run `roost init`, or set ROOST_MODEL with OPENAI_BASE_URL and OPENAI_API_KEY for its provider.",
+    );
   if (model.name && !model.apiKey)
     throw new SetupError("No model key is set. Set OPENAI_API_KEY (any word, if your server checks none).");
 
@@ -39,6 +41,10 @@ export function resolveModels(settings: Settings): Models {
     speech: beside(model, "speech", settings.speech),
     image: image && { ...image, api: settings.image.api ?? (isSiliconFlow ? "siliconflow" : "openai") },
   };
+}
+
+export function agentNames(acp: object): string[] {
+  return ["builtin", "claude", "codex", "pi", ...Object.keys(acp)];
 }
 
 /** The chat model's key is never sent to another server. */

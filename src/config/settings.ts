@@ -1,5 +1,6 @@
 import { validate as isCronExpression } from "node-cron";
 import * as z from "zod";
+import { isNamedZone, ZONE_RULE } from "../core/schedule-zone.ts";
 import {
   amount,
   count,
@@ -144,6 +145,14 @@ export const settingsSchema = z.strictObject({
   catchUp: group({
     maxAgeHours: setting(positive.default(12), "An older message is not acted on, and its sender is told"),
     dailyCalls: setting(amount.default(200), "Calls a day for finding what was sent during gaps"),
+  }),
+  jobs: group({
+    zone: setting(text.refine(isNamedZone, ZONE_RULE).optional(), "The time zone of new jobs. Unset: this machine's", {
+      inChat: "per-chat",
+    }),
+    concurrency: setting(count.default(2), "How many jobs may run at once, besides `concurrency`", {
+      inChat: "global",
+    }),
   }),
   limits: group({
     queue: setting(count.default(20_000), "Unfinished messages in all; more are refused"),

@@ -2,6 +2,7 @@ import type { LiveSettings } from "../config/live-settings.ts";
 import { type Person, ranksAs } from "../core/access.ts";
 import type { Log } from "../core/log.ts";
 import { replyDestination } from "../core/message.ts";
+import { isTerminal } from "../core/terminal.ts";
 import { HOUR } from "../core/time.ts";
 import type { Accepted } from "../store/inbox.ts";
 import type { Store } from "../store/store.ts";
@@ -9,6 +10,8 @@ import { type CommandReply, HANDED_ON } from "./commands/command.ts";
 import type { Commands } from "./commands/commands.ts";
 import type { Speech } from "./delivery/composer.ts";
 import type { Courier } from "./delivery/courier.ts";
+import type { Errand, Errands } from "./errand.ts";
+import type { Feed } from "./feed.ts";
 import type { CatchUp } from "./intake/catch-up.ts";
 import { Lanes } from "./lanes.ts";
 import { ACCESS_GONE, CUT_OFF, interrupted, tooOld } from "./notices.ts";
@@ -33,7 +36,9 @@ export interface DispatcherOptions {
   commands: Commands;
   courier: Courier;
   turns: Turns;
+  errands: Errands;
   catchUp: CatchUp;
+  feed: Feed;
   log: Log;
   /** Ends all work. Turns are left as a crash would leave them, for `start` to settle. */
   signal: AbortSignal;
@@ -57,15 +62,16 @@ export class Dispatcher {
 
   /**
    * Picks up what an earlier resident left; call it before anything is accepted, and once the owner is known. A turn
-   * that may have had side effects is never repeated silently.
+   * that may have had side effects is never repeated silently. A terminal's conversation is left to whoever holds it.
    */
   start(): void {
     const { inbox } = this.options.store;
-    const running = inbox.inState("running");
+    const running = inbox.inState("running").filter(({ conversation }) => !isTerminal(conversation));
     for (const turnId of new Set(running.map((row) => row.turnId))) {
       const rows = running.filter((row) => row.turnId === turnId);
-      if (rows.some(({ acted, starts }) => acted || starts >= MAX_STARTS)) this.#conclude(rows, interrupted(rows));
-      else inbox.putBack(rows);
+      if (rows.every(({ acted, starts }) => !acted && starts < MAX_STARTS)) inbox.putBack(rows);
+      else if (rows[0]?.message.errand) this.options.errands.interrupted(rows[0]);
+      else this.#conclude(rows, interrupted(rows));
     }
     this.wakeAll();
     // Its message may have been recalled.
@@ -97,7 +103,8 @@ export class Dispatcher {
   }
 
   wakeAll(): void {
-    for (const conversation of this.options.store.inbox.unfinishedConversations()) this.wake(conversation);
+    for (const conversation of this.options.store.inbox.unfinishedConversations())
+      if (!isTerminal(conversation)) this.wake(conversation);
   }
 
   turnIn(conversation: string): Occupant | undefined {
@@ -152,13 +159,17 @@ export class Dispatcher {
   }
 
   async #runNext(conversation: string): Promise<boolean> {
-    const { store, catchUp, signal } = this.options;
+    const { store, errands, catchUp, signal } = this.options;
     const queue = (limit?: number): Accepted[] =>
       signal.aborted || this.#isClosing ? [] : store.inbox.queue(conversation, "waiting", limit);
     const [known] = queue(1);
     if (!known) {
       if (!signal.aborted && !this.#isClosing) this.#dismissCard(conversation);
       return false;
+    }
+    if (known.message.errand) {
+      await errands.attend(queue, (row, errand) => this.#runTurn([row], errand));
+      return true;
     }
     await catchUp.cleared(known);
     // What was found may have to wait for the bot's id. Its review wakes this lane.
@@ -176,17 +187,18 @@ export class Dispatcher {
     return true;
   }
 
-  async #runTurn(rows: Accepted[]): Promise<void> {
-    const { people, turns, log } = this.options;
+  async #runTurn(rows: Accepted[], errand?: Errand): Promise<void> {
+    const { people, turns, feed, log } = this.options;
     const [first] = rows;
     if (!first) return;
     const role = people.roleOf(first.message);
     if (!role) return this.#conclude(rows, ACCESS_GONE);
 
-    const turn = turns.begin(rows, { id: first.message.senderId, role });
+    const turn = turns.begin(rows, { id: first.message.senderId, role }, errand);
     this.#running.set(first.conversation, turn);
     const isFinished = await turn.perform().finally(() => this.#running.delete(first.conversation));
     if (isFinished) for (const { message } of turn.rows) log.info({ message: message.id }, "answered");
+    if (isFinished) feed.tell(first.conversation, { type: "answered" });
   }
 
   async #runInOrder(row: Accepted): Promise<void> {
@@ -232,13 +244,14 @@ export class Dispatcher {
   }
 
   #finish(rows: Accepted[], speech: Speech | undefined): void {
-    const { store, courier, log } = this.options;
-    const { message } = rows.at(-1) as Accepted;
+    const { store, courier, feed, log } = this.options;
+    const { conversation, message } = rows.at(-1) as Accepted;
     store.db.transaction(() => {
       store.inbox.finish(rows);
       if (speech) courier.say(replyDestination(message), speech);
     });
     log.info({ message: message.id }, "answered");
+    feed.tell(conversation, { type: "answered" });
   }
 
   /** A card that a crash left open is used again if its turn runs again, and must not go on spinning otherwise. */

@@ -31,8 +31,10 @@ export interface PlacesOptions {
 export class Places {
   constructor(private readonly options: PlacesOptions) {}
 
-  of({ conversation, chatId }: Where, { role }: Person, signal: AbortSignal): Assignment {
+  of(where: Where, { role }: Person, signal: AbortSignal): Assignment {
     const { store, settings, roster, attachments } = this.options;
+    const { conversation } = where;
+    const chatId = this.chooserFor(where);
     const name = this.agentOf(chatId);
     const { path, launcher } = this.workspaceOf(chatId);
     const place = {
@@ -41,7 +43,7 @@ export class Places {
       launcher,
       attachments: join(attachments, conversation),
       model: this.#chosen<string>(chatId, `model of ${name}`),
-      access: settings.access(chatId, role),
+      access: settings.access(where.chatId, role),
       signal,
     };
     return { name, agent: roster.get(name), place };
@@ -57,6 +59,12 @@ export class Places {
       en: "this workspace is on another machine, where only a coding agent can work. Choose one with `/agent`",
       zh: "这个工作区在另一台机器上，只有编程智能体可以使用。请用 `/agent` 切换",
     });
+  }
+
+  /** The chat whose choices hold. A terminal's session keeps those of its project while it is shared with Feishu. */
+  chooserFor({ conversation, chatId }: Where): string {
+    const { sessions, projects } = this.options.store;
+    return projects.of(sessions.current(conversation).id)?.chatId ?? chatId;
   }
 
   agentOf(chatId: string): string {

@@ -1,5 +1,5 @@
 import type { Role } from "./access.ts";
-import type { Incoming } from "./message.ts";
+import type { Body, Incoming } from "./message.ts";
 import type { Words } from "./words.ts";
 
 const MAX_TEXT_LENGTH = 200_000;
@@ -49,7 +49,7 @@ export function decideAdmission(message: Incoming, around: Circumstances): Admis
     if (!botId) return { verdict: "hold" };
     if (!isInvolved && !message.mentions.some(({ id }) => id === botId)) return { verdict: "ignore" };
   }
-  if (!ownerId) return { verdict: "hold" };
+  if (!ownerId && around.role !== "owner") return { verdict: "hold" };
   if (!around.role) return { verdict: "refuse", reason: "not invited" };
   if (message.fromBot && around.botStreak >= groups.botTurns)
     return { verdict: "refuse", reason: "too many bot messages in a row" };
@@ -67,7 +67,7 @@ function isTriggered({ text }: Incoming, { groups, isReply, isAwaited }: Circums
 }
 
 /** The refusal of a message that is too large, if it is. */
-export function oversize({ text, resources }: Incoming): Words | undefined {
+export function oversize({ text, resources }: Body): Words | undefined {
   if (text.length > MAX_TEXT_LENGTH) {
     return {
       en: `This message has more than ${MAX_TEXT_LENGTH} characters, so I have not read it. Send it as a file.`,

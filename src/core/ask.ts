@@ -19,6 +19,12 @@ export interface Question {
   options: string[];
 }
 
+/** A number stands for its option. Where the options are numbers themselves, a typed one means what it says. */
+export function chosenOption({ options }: Question, reply: string, isPressed: boolean = false): string {
+  const isNumbering = /^\d+$/.test(reply) && (isPressed || !options.some((option) => /^\d+$/.test(option)));
+  return (isNumbering && options[Number(reply) - 1]) || reply;
+}
+
 /** The one way in which a turn waits for a person. A request ends with its turn, or with `signal`. */
 export interface Asker {
   approve(approval: Approval, signal?: AbortSignal): Promise<Ruling>;

@@ -53,6 +53,8 @@ export interface Incoming extends Posted {
   pressedOn?: string;
   /** Its event held no text, as a comment's does not. */
   isUnread?: true;
+  /** Nobody sent it: it stands for a job's run. In a thread, that answers the message `replyTo`. */
+  errand?: { id: number; replyTo?: string };
 }
 
 export type Recall = Pick<Posted, "id" | "chatId">;
@@ -75,6 +77,8 @@ export interface Destination {
   thread?: { id: string; replyTo: string };
   /** Set for a document's comment thread. This person's direct chat gets what the thread cannot take. */
   commenter?: string;
+  /** The message that is being answered, so that the log can follow it to its receipt. */
+  cause?: string;
 }
 
 /** A document stands where a chat would. Its id, and those of its comments, start with this. */
@@ -89,11 +93,13 @@ export function replyDestination({
   chatId,
   threadId,
   pressedOn,
+  errand,
   senderId,
 }: Posted & Partial<Incoming>): Destination {
-  if (!threadId) return { id: chatId };
-  const thread = { id: threadId, replyTo: pressedOn ?? id };
-  return isDocument(chatId) ? { id: chatId, thread, commenter: senderId } : { id: chatId, thread };
+  const to = { id: chatId, cause: id };
+  if (!threadId) return to;
+  const thread = { id: threadId, replyTo: errand?.replyTo ?? pressedOn ?? id };
+  return isDocument(chatId) ? { ...to, thread, commenter: senderId } : { ...to, thread };
 }
 
 /** A conversation is a chat, or one thread of it. It has one queue, one attachments folder and its own sessions. */

@@ -15,7 +15,8 @@ import { countConnections, Vigil } from "../lark/events/vigil.ts";
 import { httpsCarrier } from "../lark/https/carrier.ts";
 import { IdentityLookup } from "../lark/identity.ts";
 import type { Notes } from "../store/notes.ts";
-import type { Setup } from "./setup.ts";
+import type { Feishu } from "./setup.ts";
+import { withTerminalMessages } from "./terminal/channel.ts";
 
 /** Everything that talks to Feishu. */
 export interface Link {
@@ -28,7 +29,7 @@ export interface Link {
 }
 
 export function buildLink(
-  { cli, installation, credentials, socket }: Setup,
+  { cli, installation, credentials, socket }: Feishu,
   settings: LiveSettings,
   notes: Notes,
   log: Log,
@@ -48,7 +49,7 @@ export function buildLink(
         countConnections: (signal): Promise<number | undefined> => countConnections(call, signal),
       });
   return {
-    channel: withComments(larkChannel(call, cards), call),
+    channel: withTerminalMessages(withComments(larkChannel(call, cards), call)),
     cards,
     meter,
     identity: new IdentityLookup({ appId: installation.appId, ownerId: owner }, call, log),

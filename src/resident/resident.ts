@@ -13,7 +13,9 @@ import { serveControl } from "./control.ts";
 import { buildLink, type Link } from "./link.ts";
 import { type LogFile, openLog } from "./log.ts";
 import { buildPipeline, type Pipeline } from "./pipeline.ts";
-import type { Setup } from "./setup.ts";
+import { defaultLanguage, type Setup } from "./setup.ts";
+import type { Core } from "./terminal/core.ts";
+import { settleAbandoned } from "./terminal/hold.ts";
 
 export interface ResidentHooks {
   /** Receives each log line, made readable. */
@@ -35,12 +37,14 @@ export class Resident {
   readonly #link: Link;
   readonly #pipeline: Pipeline;
   #fault: unknown;
+  /** Whether the stop was asked for as a restart, which is for the caller of `run` to bring about. */
+  restarts = false;
 
   constructor(
     private readonly setup: Setup,
     hooks: ResidentHooks,
   ) {
-    const { profile, settings, installation, mask } = setup;
+    const { profile, settings, mask } = setup;
     const unlock = tryLock(profile.lock);
     if (!unlock)
       throw new SetupError(
@@ -52,17 +56,18 @@ export class Resident {
     setMaxListeners(0, this.#halt.signal);
 
     const { log } = this.#logFile;
-    const isLark = (settings.app.domain ?? installation.brand) === "lark";
-    this.#settings = new LiveSettings(settings, this.#store.notes, isLark ? "en" : "zh");
+    this.#settings = new LiveSettings(settings, this.#store.notes, defaultLanguage(setup));
     this.#link = buildLink(setup, this.#settings, this.#store.notes, log);
     this.#pipeline = buildPipeline(setup, {
       store: this.#store,
       settings: this.#settings,
       link: this.#link,
+      hearsFeishu: true,
       status: (): Status => this.#status(),
       log,
       signal: this.#halt.signal,
       onError: (error): void => this.fail(error),
+      restart: (): void => this.#beginStop(this.restarts || !this.#stopping.signal.aborted),
     });
     this.#connect(hooks);
   }
@@ -83,6 +88,7 @@ export class Resident {
 
   /** The first call lets work drain; a second ends it at once. Unfinished work waits for the next start. */
   stop(): void {
+    this.restarts = false;
     (this.#stopping.signal.aborted ? this.#halt : this.#stopping).abort();
   }
 
@@ -95,9 +101,14 @@ export class Resident {
     this.#logFile.log.error({ err: error }, "stopping after an error");
   }
 
+  #beginStop(restarts: boolean): void {
+    this.restarts = restarts;
+    this.#stopping.abort();
+  }
+
   #connect(hooks: ResidentHooks): void {
     const { source, identity, meter } = this.#link;
-    const { door, catchUp, dispatcher, courier } = this.#pipeline;
+    const { door, catchUp, dispatcher, courier, scheduler } = this.#pipeline;
     source
       .on("messages", (messages) => door.admit(messages))
       .on("press", (press) => door.admitPress(press))
@@ -110,6 +121,7 @@ export class Resident {
       .once("owner", () => {
         dispatcher.start();
         catchUp.start();
+        scheduler.start(this.#stopping.signal);
       })
       .on("learned", () => {
         door.reviewHeld();
@@ -129,8 +141,13 @@ export class Resident {
     await serveControl(
       profile,
       () => this.#status(),
-      () => this.#stopping.abort(),
+      (request) => {
+        if (request === "stop") this.#beginStop(false);
+        if (request === "jobs") this.#pipeline.scheduler.wake();
+      },
+      async (socket) => (await import("./terminal/serve.ts")).serveTerminal(this.#core, socket),
     );
+    settleAbandoned(this.#core);
     source.start();
     vigil.start(this.#stopping.signal);
     this.#pipeline.courier.resume();
@@ -142,6 +159,11 @@ export class Resident {
     await cleanup.start();
     void this.#cleanUp();
     return cleanup;
+  }
+
+  get #core(): Core {
+    const parts = { store: this.#store, settings: this.#settings, link: this.#link, pipeline: this.#pipeline };
+    return { ...parts, setup: this.setup, hearsFeishu: true, signal: this.#halt.signal };
   }
 
   async #drain(): Promise<void> {

@@ -6,11 +6,15 @@ import { findProfile, type Profile } from "../config/profile.ts";
 import type { Settings } from "../config/settings.ts";
 import { messageOf, SetupError } from "../core/errors.ts";
 import { type Mask, masking } from "../core/secrets.ts";
+import type { Language } from "../core/words.ts";
 import { locateLarkCli } from "../lark/cli/locate.ts";
 import { type Installation, LarkCli } from "../lark/cli/program.ts";
 import type { Credentials } from "../lark/https/token.ts";
 
-const BASE_URLS: Record<string, string> = { feishu: "https://open.feishu.cn", lark: "https://open.larksuite.com" };
+export const BASE_URLS: Record<string, string> = {
+  feishu: "https://open.feishu.cn",
+  lark: "https://open.larksuite.com",
+};
 
 /** What the user has provided, checked. */
 export interface Setup {
@@ -31,34 +35,38 @@ export interface Setup {
 }
 
 export type OpenedCli = Pick<Setup, "cli" | "installation">;
+export type Feishu = Pick<Setup, "cli" | "installation" | "credentials" | "socket" | "openCli">;
 
 /** Throws a `SetupError` for the first thing that is missing or wrong. */
-export async function checkSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
+export async function checkSetup(env: NodeJS.ProcessEnv, findFeishu: typeof checkFeishu = checkFeishu): Promise<Setup> {
   const profile = findProfile(env);
   const settings = loadSettings(profile.config, env);
-  const { events, api, app } = settings;
-  const needsCli = events !== "socket" || api === "lark-cli" || !app.id;
-  const { cli, installation } = needsCli ? await openCli(settings, env) : unopenedCli(settings, env);
+  const feishu = await findFeishu(settings, env);
   const models = resolveModels(settings);
   makePrivateFolder(profile.folder);
   const folders = prepareFolders(profile, settings, env);
+  return { ...feishu, env, profile, settings, models, folders, mask: masking(knownSecrets(settings, env)) };
+}
+
+export async function checkFeishu(settings: Settings, env: NodeJS.ProcessEnv): Promise<Feishu> {
+  const { events, api, app } = settings;
+  const needsCli = events !== "socket" || api === "lark-cli" || !app.id;
+  const { cli, installation } = needsCli ? await openCli(settings, env) : unopenedCli(settings, env);
   const usesHttps = api ? api === "https" : app.secret !== undefined;
   return {
-    env,
-    profile,
-    settings,
-    models,
-    folders,
     cli,
     installation,
     credentials: usesHttps ? credentialsOf(settings, installation, "Calls over HTTPS need") : undefined,
     socket: events === "socket" ? credentialsOf(settings, installation, "The socket needs") : undefined,
     openCli: async (): Promise<OpenedCli> => (needsCli ? { cli, installation } : openCli(settings, env)),
-    mask: masking(knownSecrets(settings, env)),
   };
 }
 
-async function openCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): Promise<OpenedCli> {
+export function defaultLanguage({ settings, installation }: Pick<Setup, "settings" | "installation">): Language {
+  return (settings.app.domain ?? installation.brand) === "lark" ? "en" : "zh";
+}
+
+export async function openCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): Promise<OpenedCli> {
   const cli = new LarkCli(await locateLarkCli(lark.cli), lark.profile, env);
   const installation = await cli.inspect();
   if (app.id && installation.appId && app.id !== installation.appId) {
@@ -69,21 +77,24 @@ async function openCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): Promise
   return { cli, installation };
 }
 
-function unopenedCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): OpenedCli {
+export function unopenedCli({ lark, app }: Settings, env: NodeJS.ProcessEnv): OpenedCli {
   const installation: Installation = { version: "", appId: app.id, brand: "feishu", readsContentFromStdin: false };
   return { cli: new LarkCli(lark.cli, lark.profile, env), installation };
 }
 
-function credentialsOf({ app }: Settings, installation: Installation, need: string): Credentials {
+export function credentialsOf({ app }: Settings, installation: Installation, need: string): Credentials {
   const appId = app.id ?? installation.appId;
   if (!appId || !app.secret)
     throw new SetupError(`${need} the app's id and secret. Set FEISHU_APP_ID and FEISHU_APP_SECRET.`);
-  const domain = app.domain ?? installation.brand;
-  return { appId, appSecret: app.secret, baseUrl: BASE_URLS[domain] ?? domain.replace(/(\/open-apis)?\/*$/, "") };
+  return { appId, appSecret: app.secret, baseUrl: baseUrlOf(app.domain ?? installation.brand) };
+}
+
+export function baseUrlOf(domain: string): string {
+  return BASE_URLS[domain] ?? domain.replace(/(\/open-apis)?\/*$/, "");
 }
 
 /** The user may have made the folder themselves, for config.json. */
-function makePrivateFolder(folder: string): void {
+export function makePrivateFolder(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     chmodSync(folder, 0o700);

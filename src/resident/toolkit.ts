@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { LiveSettings } from "../config/live-settings.ts";
 import type { Courier } from "../conversation/delivery/courier.ts";
 import type { Identity } from "../core/admission.ts";
+import { TERMINAL_USER } from "../core/terminal.ts";
 import type { Meter } from "../lark/calls/meter.ts";
 import { configTools } from "../tools/config.ts";
 import { larkTool } from "../tools/lark/tool.ts";
@@ -37,7 +38,7 @@ export function buildToolkit(
       cacheFolder: join(profile.folder, "cache"),
       botOnly: settings.configured.lark.botOnly,
       countCall: (): void => meter.add(1),
-      tellOwner: (words): void => void courier.say({ id: identity.ownerId ?? "" }, words),
+      tellOwner: (words): void => void courier.say({ id: identity.ownerId ?? TERMINAL_USER }, words),
     };
   });
   return { bash, tools: [...TOOLS, bash, lark, webFetchTool, ...configTools(settings)] };

@@ -8,7 +8,7 @@ const key = z.string().describe("A key from feishu_config_get");
 
 /** The settings that `/config` changes, for the agent in an admin's turn. */
 export function configTools(settings: LiveSettings): Tool[] {
-  const isOffered = ({ starter }: ToolContext): boolean => ranksAs(starter.role, "admin");
+  const isOffered = ({ starter, allowance }: ToolContext): boolean => ranksAs(starter.role, "admin") && !allowance;
 
   async function change(name: string, text: string | undefined, context: ToolContext): Promise<string> {
     const wanted = settings.check(scopeOf(context.chat), name, text);

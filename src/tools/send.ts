@@ -1,7 +1,7 @@
 import { basename, parse } from "node:path";
 import * as z from "zod";
 import { decideTarget } from "../core/access.ts";
-import { holdsSecret, isMaskable } from "../core/secrets.ts";
+import { holdsSecret, isMaskable, type Mask } from "../core/secrets.ts";
 import { fitForFeishu } from "../media/pictures.ts";
 import { readRegularFile } from "./disk.ts";
 import { type Attachment, defineTool, enforce, permittedPath, type Tool, type ToolContext } from "./tool.ts";
@@ -43,16 +43,21 @@ const sendFile = defineTool({
   schema: z.object({ path: z.string().min(1), target }),
   async run(args, context): Promise<string> {
     const path = await permittedPath(args.path, "read", context);
-    const bytes = await readRegularFile(path, MAX_FILE_BYTES);
-    if (bytes.length === 0) throw new Error("Feishu does not accept an empty file");
-    if (!isMaskable(bytes) && holdsSecret(bytes, context.mask))
-      throw new Error("Refused: the file holds a secret, and is not text in which that could be masked.");
+    const file = await asFile(path, context.mask);
     const to = await permittedTarget(args.target, context, path);
-    return context.sender.sendFile({ kind: "file", name: basename(args.path), bytes }, to);
+    return context.sender.sendFile({ ...file, name: basename(args.path) }, to);
   },
 });
 
 export const sendTools: Tool[] = [sendText, sendImage, sendFile];
+
+export async function asFile(path: string, mask: Mask): Promise<Attachment> {
+  const bytes = await readRegularFile(path, MAX_FILE_BYTES);
+  if (bytes.length === 0) throw new Error("Feishu does not accept an empty file");
+  if (!isMaskable(bytes) && holdsSecret(bytes, mask))
+    throw new Error("Refused: the file holds a secret, and is not text in which that could be masked.");
+  return { kind: "file", name: basename(path), bytes };
+}
 
 export async function asImage(path: string, original: Buffer): Promise<Attachment> {
   const { bytes, format } = await fitForFeishu(original);

@@ -23,6 +23,8 @@ export async function runChaos(options, { onRound = () => {}, keepsEvidence = fa
   faults["children left running"] = orphans.map(({ command }) => command);
   faults["times deaf for 40 s"] = storm.deafSpells;
   faults["crashes of its own"] = Array(resident.crashes).fill("see resident.log");
+  const jobs = stage.jobs.check();
+  Object.assign(faults, jobs.faults);
   const isClean = Object.values(faults).every((offenders) => offenders.length === 0);
   if (keepsEvidence && !isClean) writeFileSync(join(folder, "chats.txt"), transcript(feishu.tenant));
   else rmSync(folder, { recursive: true, force: true });
@@ -31,6 +33,7 @@ export async function runChaos(options, { onRound = () => {}, keepsEvidence = fa
   const showing = (pattern) => pages.filter(({ text }) => pattern.test(text)).length;
   const happened = {
     ...tally,
+    ...jobs.happened,
     messages: people.sent.length,
     calls: feishu.gateway.calls.length,
     answers: showing(/Done: q/),

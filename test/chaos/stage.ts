@@ -9,6 +9,7 @@ import { routeRealCli } from "../../src/simulator/real-cli.ts";
 import { Simulator } from "../../src/simulator/simulator.ts";
 import { GROUP_SCOPE } from "../../src/simulator/tenant.ts";
 import { injectFaults } from "./faults.ts";
+import { Jobs } from "./jobs.ts";
 import { EFFECTS_FILE, startModel } from "./model.ts";
 import { People } from "./people.ts";
 import { seeded } from "./random.ts";
@@ -57,6 +58,7 @@ export async function buildStage({ seed, chats, carrier, larkCli, rateLimits = f
     feishu,
     model,
     people,
+    jobs: new Jobs(feishu, people, profile, seeded(seed, "jobs")),
     tally,
     note,
     hasRealCli: larkCli !== undefined,

@@ -38,6 +38,7 @@ export class Storm {
       const share = () => Math.ceil((this.messages - people.sent.length) / (kills - round));
       if (round % blindEvery === 1) await this.#blindRound(Math.floor(round / blindEvery), share);
       else await this.#round(share());
+      await this.jobs.afterRound(round === kills - 1);
       onRound(round + 1);
     }
     // The bus warns of an overflow with the next event, which a real overflow always has.

@@ -47,7 +47,7 @@ export function memoryCommand(memory: Memory): Command {
     summary: { en: "Show, search or delete what I remember of you", zh: "查看、搜索或删除我对你的记忆" },
     role: "member",
     run({ args, by, chatId, message }): CommandReply {
-      const scope = scopeOf(by.id, { id: chatId, type: message.chatType });
+      const scope = scopeOf(by, { id: chatId, type: message.chatType });
       const [, numbers] = /^(?:delete|forget|删除)((?:[\s,，#]+\d+)+)$/i.exec(args) ?? [];
       if (numbers) return deleted(memory.forget(scope, numbers.match(/\d+/g)?.map(Number) ?? []));
       if (args === "clear yes" || args === `clear ${by.id}`) return deleted(memory.forgetAll(scope));

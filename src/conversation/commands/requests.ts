@@ -1,4 +1,5 @@
 import { ranksAs } from "../../core/access.ts";
+import { chosenOption } from "../../core/ask.ts";
 import { pause } from "../../core/time.ts";
 import { Trouble, type Words } from "../../core/words.ts";
 import { DECISIONS, type Decision } from "../requests/cards.ts";
@@ -67,11 +68,7 @@ export function requestCommands(requests: Requests): Command[] {
         const request = requests.find(code);
         if (!request?.question) throw new Trouble(NOT_PENDING);
         if (request.starter.id !== by.id) throw new Trouble(NOT_YOURS);
-        const { options } = request.question;
-        // Where the options are numbers themselves, a typed one means what it says.
-        const isNumbering =
-          /^\d+$/.test(text) && (message.pressedOn || !options.some((option) => /^\d+$/.test(option)));
-        answer(request, (isNumbering && options[Number(text) - 1]) || text);
+        answer(request, chosenOption(request.question, text, message.pressedOn !== undefined));
         return undefined;
       },
     },

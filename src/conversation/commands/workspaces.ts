@@ -1,5 +1,6 @@
 import type { Workspace, WorkspaceChoice, Workspaces } from "../../config/workspaces.ts";
 import { bullets, code, codeBlock, paragraphs } from "../../core/markdown.ts";
+import { isTerminal } from "../../core/terminal.ts";
 import { inBoth, Trouble, type Words } from "../../core/words.ts";
 import type { Store } from "../../store/store.ts";
 import type { Places } from "../places.ts";
@@ -8,6 +9,10 @@ import type { Call, Command, CommandReply, Timing } from "./command.ts";
 const SAVED = "workspaces";
 const MAX_BUTTONS = 20;
 const USAGE = "list | save name | use name | remove name";
+const FIXED_IN_TERMINAL: Words = {
+  en: "A terminal works in the folder where it was started. Start `roost` in the other one.",
+  zh: "终端的工作区就是启动时所在的文件夹。请到另一个文件夹里运行 `roost`。",
+};
 
 export function workspaceCommands(places: Places, workspaces: Workspaces, { notes, sessions }: Store): Command[] {
   const all = (): Map<string, WorkspaceChoice | undefined> =>
@@ -34,6 +39,7 @@ export function workspaceCommands(places: Places, workspaces: Workspaces, { note
   }
 
   function enter({ chatId, conversation, message }: Call, choice: WorkspaceChoice | undefined): Words {
+    if (isTerminal(chatId)) throw new Trouble(FIXED_IN_TERMINAL);
     places.chooseWorkspace(chatId, choice);
     sessions.begin(conversation, message.sentAt);
     const where = shown(places.workspaceOf(chatId));
@@ -107,8 +113,8 @@ export function workspaceCommands(places: Places, workspaces: Workspaces, { note
       zh: "查看工作区自上次提交以来的改动",
     },
     role: "admin",
-    async run({ chatId, signal }): Promise<CommandReply> {
-      const { path, launcher } = places.workspaceOf(chatId);
+    async run({ conversation, chatId, signal }): Promise<CommandReply> {
+      const { path, launcher } = places.workspaceOf(places.chooserFor({ conversation, chatId }));
       if (launcher)
         return {
           en: "This workspace is on another machine. Ask the agent for the diff.",

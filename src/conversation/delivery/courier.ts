@@ -1,14 +1,16 @@
 import { EventEmitter, setMaxListeners } from "node:events";
 import { rmSync } from "node:fs";
-import type { CallError, CardAddress, Channel, Part, View } from "../../core/channel.ts";
+import { type CallError, type CardAddress, type Channel, isPassing, type Part, type View } from "../../core/channel.ts";
 import { afterFailedSend, afterFailedUpdate, type NextStep, simpler, type Update } from "../../core/delivery.ts";
 import type { Log } from "../../core/log.ts";
 import { code } from "../../core/markdown.ts";
 import { conversationOf, type Destination } from "../../core/message.ts";
+import { isTerminal } from "../../core/terminal.ts";
 import { pause } from "../../core/time.ts";
 import type { Words } from "../../core/words.ts";
 import type { Entry, Outgoing } from "../../store/outbox.ts";
 import type { Store } from "../../store/store.ts";
+import type { Feed } from "../feed.ts";
 import { Lanes } from "../lanes.ts";
 import { Attempts } from "./attempts.ts";
 import type { Composer, Speech } from "./composer.ts";
@@ -16,20 +18,30 @@ import type { Composer, Speech } from "./composer.ts";
 const SEE_BELOW: Words = { en: "See the next message.", zh: "请看下一条消息。" };
 
 /** `since` is when the attempt that succeeded began. */
-export type Receipt = { state: "sent"; since: number } | { state: "delayed" | "failed"; reason: string };
+export type Receipt =
+  { state: "sent"; since: number } | { state: "delayed" | "failed"; reason: string; mayPassSoon?: boolean };
+
+export interface Posting extends Pick<Outgoing, "reportTo" | "openFor"> {
+  /** A terminal has already shown this in its own way. */
+  isShownLive?: boolean;
+}
 
 export interface CourierOptions {
   store: Store;
   channel: Channel;
   composer: Composer;
+  feed: Feed;
   log: Log;
   /** Ends delivery. What is pending stays in the outbox. */
   signal: AbortSignal;
   onError(error: unknown): void;
 }
 
-/** Empties the outbox, keeping the order within each conversation. Posting joins the caller's transaction. */
-export class Courier {
+/**
+ * Empties the outbox, keeping the order within each conversation. Posting joins the caller's transaction, and
+ * `finished` is emitted inside the one that ends an entry.
+ */
+export class Courier extends EventEmitter<{ finished: [id: number, problem?: string] }> {
   readonly #lanes: Lanes;
   readonly #attempts: Attempts;
   /** Emits a `Receipt` under a conversation's name, with the id of the entry that it is about. */
@@ -39,6 +51,7 @@ export class Courier {
   #waits = new AbortController();
 
   constructor(private readonly options: CourierOptions) {
+    super();
     options.signal.addEventListener("abort", () => this.#waits.abort());
     this.#lanes = new Lanes((conversation) => this.#deliverNext(conversation), options.onError);
     this.#attempts = new Attempts(options.store.db, options.store.outbox, options.channel, options.signal);
@@ -61,8 +74,13 @@ export class Courier {
   }
 
   /** Returns the entries' ids. With `openFor`, the first is a card that will be closed later. */
-  post(to: Destination, parts: Part[], { reportTo, openFor }: Pick<Outgoing, "reportTo" | "openFor"> = {}): number[] {
+  post(to: Destination, parts: Part[], { reportTo, openFor, isShownLive }: Posting = {}): number[] {
     const { db, outbox } = this.options.store;
+    for (const part of parts) {
+      const isNew = !openFor && !(isShownLive && part.kind === "text");
+      if (isNew) this.options.feed.tell(conversationOf(to), { type: "posted", part });
+    }
+    if (isTerminal(to.id)) return [];
     this.#lanes.wake(conversationOf(to));
     return db.transaction(() =>
       parts.map((parcel, index) => outbox.add({ to, parcel, reportTo, openFor: index === 0 ? openFor : undefined })),
@@ -72,6 +90,7 @@ export class Courier {
   /** Posts the parts, and resolves when all are sent, one has failed, or their conversation is held up. */
   postAndWait(to: Destination, parts: Part[], reportTo: Destination, patienceMs: number): Promise<Receipt> {
     const ids = this.post(to, parts, { reportTo });
+    if (isTerminal(to.id)) return Promise.resolve({ state: "sent", since: Date.now() });
     return new Promise((resolve) => {
       const settle = (receipt: Receipt): void => {
         clearTimeout(timer);
@@ -95,7 +114,9 @@ export class Courier {
   /** Gives a card its last state. The view must have come from the composer. */
   close(card: number, view: View, isEssential: boolean): void {
     const { db, outbox } = this.options.store;
-    const { to } = outbox.get(card) as Entry;
+    const { to } = outbox.get(card) ?? {};
+    // A terminal has no cards.
+    if (!to) return;
     const parcel: Update = { kind: "update", card, view, isEssential };
     const id = db.transaction(() => {
       outbox.close(card);
@@ -143,15 +164,22 @@ export class Courier {
     const result = await this.#attempts.make(entry);
     if (result.error) {
       store.outbox.recordFailure(id, result.error.kind === "transient");
-      log.warn({ outbox: id, kind: result.error.kind, error: result.error.message }, "send failed");
+      log.warn(
+        { message: entry.to.cause, outbox: id, kind: result.error.kind, error: result.error.message },
+        "send failed",
+      );
       return result.error;
     }
     store.db.transaction(() => {
       store.outbox.finish(id, "sent", result.messageId);
+      this.emit("finished", id);
       // The platform cannot be relied on to give back a card's final text, and someone may quote it.
       if (parcel.kind === "update") store.outbox.revise(parcel.card, { kind: "text", view: parcel.view, form: "card" });
     });
-    log.info({ outbox: id, conversation, kind: parcel.kind, receipt: result.messageId }, "sent");
+    log.info(
+      { message: entry.to.cause, outbox: id, conversation, kind: parcel.kind, receipt: result.messageId },
+      "sent",
+    );
     this.#receipts.emit(conversation, id, { state: "sent", since });
     if ("path" in parcel) rmSync(parcel.path, { force: true });
     return undefined;
@@ -205,7 +233,7 @@ export class Courier {
       const step = simpler(to, parcel);
       return this.#take(step.action === "replace" ? { ...step, action: "revise" } : step, entry, error);
     }
-    this.#receipts.emit(conversation, id, { state: "delayed", reason: error.message });
+    this.#receipts.emit(conversation, id, { state: "delayed", reason: error.message, mayPassSoon: isPassing(error) });
     setMaxListeners(0, this.#waits.signal);
     if (!signal.aborted) await pause(afterMs, this.#waits.signal);
   }
@@ -215,6 +243,7 @@ export class Courier {
     const words = undelivered("name" in parcel ? parcel.name : undefined, error);
     store.db.transaction(() => {
       store.outbox.finish(id, "failed");
+      this.emit("finished", id, error.message);
       if (reportTo) this.post(reportTo, composer.say(reportTo.id, words));
     });
     this.#receipts.emit(conversation, id, { state: "failed", reason: error.message });

@@ -15,6 +15,7 @@ import type { Outbox } from "../../store/outbox.ts";
 import type { Sessions } from "../../store/sessions.ts";
 import type { Composer } from "../delivery/composer.ts";
 import type { Courier } from "../delivery/courier.ts";
+import type { Feed } from "../feed.ts";
 import type { People } from "../people.ts";
 import {
   type Addressing,
@@ -37,6 +38,8 @@ export interface Origin {
   to: Destination;
   starter: Person;
   session: string;
+  /** Shortens the usual wait. */
+  timeoutMs?: number;
   chatType: ChatType;
   /** Called when the turn begins to wait for a person. Its result is called when that wait is over. */
   beginWait(): () => void;
@@ -59,6 +62,7 @@ export interface RequestsOptions {
   sessions: Sessions;
   composer: Composer;
   courier: Courier;
+  feed: Feed;
   people: People;
   timeoutMs: number;
 }
@@ -94,6 +98,10 @@ export class Requests {
     return [...this.#pending.values()].filter(({ shownIn }) => here.includes(conversationOf(shownIn)));
   }
 
+  shownIn(conversation: string): Request[] {
+    return [...this.#pending.values()].filter(({ shownIn }) => conversationOf(shownIn) === conversation);
+  }
+
   /** The question that this message answers, if any. One that mentions only other people is for them. */
   questionFor(message: Incoming): Request | undefined {
     const { mentions, senderId, sentAt } = message;
@@ -120,7 +128,7 @@ export class Requests {
   }
 
   #open(subject: Subject, to: Destination, origin: Origin, own?: AbortSignal): Promise<string | undefined> {
-    const { composer, courier, people, timeoutMs } = this.options;
+    const { composer, courier, feed, people, timeoutMs } = this.options;
     const { starter } = origin;
     const signal = own ? AbortSignal.any([origin.signal, own]) : origin.signal;
     if (signal.aborted) return Promise.resolve(undefined);
@@ -133,7 +141,7 @@ export class Requests {
 
     return new Promise((resolve) => {
       const withdraw = (): void => settle(undefined, WITHDRAWN);
-      const timer = setTimeout(() => settle(undefined, EXPIRED), timeoutMs);
+      const timer = setTimeout(() => settle(undefined, EXPIRED), Math.min(timeoutMs, origin.timeoutMs ?? timeoutMs));
       const shown = deferred<number>();
       const unwatch = courier.watch(to, (id, receipt) => {
         if (id === card && receipt.state === "sent") shown.resolve(receipt.since);
@@ -146,6 +154,7 @@ export class Requests {
         signal.removeEventListener("abort", withdraw);
         this.#pending.delete(code);
         const isGranted = answer !== undefined && answer !== "denied";
+        feed.tell(conversationOf(to), { type: "settled", code, outcome });
         courier.close(
           card,
           composer.say(to.id, (language) => closedCard(subject, outcome, isGranted, language))[0].view,
@@ -163,6 +172,7 @@ export class Requests {
         shownAt: shown.promise,
         settle,
       });
+      feed.tell(conversationOf(to), { type: "request", request: this.#pending.get(code) as Request });
     });
   }
 
@@ -171,7 +181,7 @@ export class Requests {
     const { composer, courier } = this.options;
     let parts = composer.say(to.id, (language) => openCard(subject, addressing, language));
     if (parts.length > 1) {
-      courier.post(to, composer.say(to.id, verbatim(bodyOf(subject))), { reportTo: origin.to });
+      courier.post(to, composer.say(to.id, verbatim(bodyOf(subject))), { reportTo: origin.to, isShownLive: true });
       parts = composer.say(to.id, (language) => openCard(subject, addressing, language, SEE_ABOVE[language]));
     }
     return courier.post(to, parts, { reportTo: origin.to, openFor: "request" })[0] ?? 0;

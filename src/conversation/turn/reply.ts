@@ -37,6 +37,9 @@ export interface ReplyOptions {
   signal: AbortSignal;
 }
 
+/** Where a turn shows its work. */
+export type Outlet = Pick<Reply, keyof Reply>;
+
 /** Everything that one turn shows in its chat. */
 export class Reply {
   readonly sender: TurnSender;
@@ -97,7 +100,7 @@ export class Reply {
   finish(run: Finished, turnId: number): void {
     this.abandon();
     const parts = this.#card ? this.#closeCard(this.#card.id, run, turnId) : this.#withoutCard(run, turnId);
-    this.options.courier.post(this.#to, parts, { reportTo: this.#to });
+    this.options.courier.post(this.#to, parts, { reportTo: this.#to, isShownLive: true });
   }
 
   /** Returns the new messages that follow the card. An edit rings no phone, so a failure or a long turn gets one. */

@@ -8,6 +8,8 @@ import type { Accepted } from "../../store/inbox.ts";
 import type { Store } from "../../store/store.ts";
 import type { Composer } from "../delivery/composer.ts";
 import type { Courier } from "../delivery/courier.ts";
+import type { Errand } from "../errand.ts";
+import type { Feed } from "../feed.ts";
 import { Reply } from "./reply.ts";
 import { Turn } from "./turn.ts";
 import type { Workshop } from "./work.ts";
@@ -18,6 +20,7 @@ export interface TurnsOptions {
   channel: Channel;
   composer: Composer;
   courier: Courier;
+  feed: Feed;
   workshop: Workshop;
   meter: { economy: Economy };
   log: Log;
@@ -28,19 +31,22 @@ export interface TurnsOptions {
 export class Turns {
   constructor(private readonly options: TurnsOptions) {}
 
-  begin(rows: Accepted[], starter: Person): Turn {
+  begin(rows: Accepted[], starter: Person, errand?: Errand): Turn {
     const { store, settings, workshop, meter } = this.options;
-    const { message } = rows[0] as Accepted;
+    const { conversation, message } = rows[0] as Accepted;
     const { reply: style } = settings.in(message.chatId);
     return store.db.transaction(() => {
-      const reply = new Reply(message, { ...this.options, outbox: store.outbox, style, economy: meter.economy });
+      const reply =
+        errand?.outlet ?? new Reply(message, { ...this.options, outbox: store.outbox, style, economy: meter.economy });
       const turn = new Turn(rows, starter, {
         ...this.options,
         reply,
-        silenceMinutes: (): number => settings.in(message.chatId).timeoutMinutes,
-        work: (job) => workshop.work(job),
+        tell: (event) => this.options.feed.tell(conversation, event),
+        silenceMinutes: (): number => (errand ? 0 : settings.in(message.chatId).timeoutMinutes),
+        work: (job) => workshop.work(job, errand),
       });
-      if (turn.card === undefined) this.acknowledge(rows.at(-1) as Accepted);
+      if (errand) errand.signal.addEventListener("abort", () => turn.stop());
+      else if (turn.card === undefined) this.acknowledge(rows.at(-1) as Accepted);
       return turn;
     });
   }

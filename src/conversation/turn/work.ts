@@ -1,7 +1,7 @@
 import type { Folders } from "../../config/folders.ts";
 import type { LiveSettings } from "../../config/live-settings.ts";
 import type { Models } from "../../config/models.ts";
-import { type Person, ranksAs } from "../../core/access.ts";
+import { lowestAccess, type Person, ranksAs } from "../../core/access.ts";
 import type { Reader } from "../../core/channel.ts";
 import { type Incoming, replyDestination } from "../../core/message.ts";
 import type { Input, Placement } from "../../core/run.ts";
@@ -10,6 +10,7 @@ import { oneLine } from "../../core/text.ts";
 import type { Outfitter } from "../../extensions/outfitter.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tool, ToolContext } from "../../tools/tool.ts";
+import type { Errand, Errands } from "../errand.ts";
 import type { People } from "../people.ts";
 import type { Assignment, Places } from "../places.ts";
 import { type Prepared, prepare } from "../prepare/prepare.ts";
@@ -22,6 +23,7 @@ export interface WorkshopOptions {
   people: People;
   places: Places;
   requests: Requests;
+  errands: Errands;
   reader: Reader;
   tools: Tool[];
   folders: Folders;
@@ -34,18 +36,22 @@ export interface WorkshopOptions {
 export class Workshop {
   constructor(private readonly options: WorkshopOptions) {}
 
-  async work(job: Job): Promise<void> {
-    const { store, places, tools, extensions, mask } = this.options;
+  async work(job: Job, errand?: Errand): Promise<void> {
+    const { store, places, errands, tools, extensions, mask } = this.options;
     const { turnId, conversation, starter, messages, emit, signal } = job;
     const last = messages.at(-1) as Incoming;
     const assigned = places.ready(places.of({ conversation, chatId: last.chatId }, starter, signal));
     const { name, agent, place } = assigned;
+    if (errand) place.access = lowestAccess(place.access, errand.maxAccess);
     const since = this.#readSince(last, conversation, starter);
     const { input, isEmpty, typed } = await this.#prepare(messages, job, assigned, since);
     if (isEmpty) return emit({ type: "end", outcome: "completed" });
+    const reports = errands.reportsFor(conversation, starter);
+    input.text = reports.text + input.text;
 
     store.sessions.use(place.session, oneLine(mask(typed || last.text || "…"), 60));
-    const context = this.#toolContext(job, place, last);
+    const usual = this.#toolContext(job, place, last);
+    const context = errand?.narrow(usual) ?? usual;
     const take = async (): Promise<Input | undefined> => {
       const steered = job.steered();
       const more = steered.messages.length > 0 ? await this.#prepare(steered.messages, job, assigned) : undefined;
@@ -55,6 +61,7 @@ export class Workshop {
     const steering = { take, onWaiting: job.onSteered };
     const request = { ...place, turnId, starter, input, steering, asker, willAct };
     await extensions.run({ name, agent, request, tools, context, typed }, emit);
+    if (!signal.aborted) reports.markSeen();
     if (since !== undefined && !signal.aborted) store.sessions.markRead(place.session, last.sentAt);
   }
 

@@ -107,7 +107,7 @@ export class Gateway {
 
 function answer(response: ServerResponse, reply: ApiReply): void {
   if ("json" in reply) {
-    sendJson(response, 200, reply.json);
+    sendJson(response, reply.status ?? 200, reply.json);
     return;
   }
   const { bytes, contentType, name } = reply.download;

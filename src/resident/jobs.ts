@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import type { Roster } from "../agents/roster.ts";
+import type { Command } from "../conversation/commands/command.ts";
+import type { Places } from "../conversation/places.ts";
+import { Book } from "../jobs/book.ts";
+import type { Catalogue } from "../jobs/calls.ts";
+import { jobsCommand } from "../jobs/command.ts";
+import { Outcomes, type OutcomesOptions } from "../jobs/outcomes.ts";
+import { Runner, type RunnerOptions } from "../jobs/runner.ts";
+import { Scheduler } from "../jobs/scheduler.ts";
+import { scheduleTool } from "../jobs/tool.ts";
+import type { Accepted } from "../store/inbox.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { Setup } from "./setup.ts";
+
+export interface Jobs {
+  scheduler: Scheduler;
+  errands: Runner;
+  tool: Tool;
+  command: Command;
+}
+
+interface JobsOptions extends Omit<RunnerOptions, "scheduler" | "outcomes" | "release">, Pick<OutcomesOptions, "log"> {
+  places: Places;
+  roster: Roster;
+}
+
+export function buildJobs({ profile, openCli, mask }: Setup, around: JobsOptions): Jobs {
+  const { store, settings, people, courier, places, roster, signal } = around;
+  const { identity } = people;
+  const scheduler = new Scheduler({ store, identity, tell: (id, words): void => void courier.say({ id }, words) });
+  const outcomes = new Outcomes({ ...around, identity, mask });
+  const release = async ({ conversation, message: { chatId, senderId } }: Accepted): Promise<boolean> =>
+    roster.release(places.of({ conversation, chatId }, { id: senderId, role: "member" }, signal).place);
+  const errands = new Runner({ ...around, scheduler, outcomes, release });
+  const book = new Book(store, () => scheduler.wake());
+  const openCatalogue = async (): Promise<Catalogue> => {
+    const { cli, installation } = await openCli();
+    return { run: cli.spawn.bind(cli), version: installation.version, cacheFolder: join(profile.folder, "cache") };
+  };
+  scheduler.on("tick", () => errands.stopCancelled());
+  courier.on("finished", (part, problem) => outcomes.noteDelivery(part, problem));
+  return {
+    scheduler,
+    errands,
+    tool: scheduleTool({ store, book, settings, openCatalogue }),
+    command: jobsCommand(store, book),
+  };
+}
