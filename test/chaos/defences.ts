@@ -39,7 +39,7 @@ export const DEFENCES = {
   },
   "resume-inbox": {
     shows: ["lost"],
-    patches: [["conversation/dispatcher.ts", "else inbox.putBack(rows);", "else inbox.finish(rows);"]],
+    patches: [["conversation/dispatcher.ts", "inbox.putBack(rows);", "inbox.finish(rows);"]],
   },
   "resume-outbox": {
     shows: ["lost"],
@@ -82,7 +82,7 @@ export async function without(name, use) {
       splitting: true,
       format: "esm",
       platform: "node",
-      external: ["sharp", "@photostructure/sqlite", "@anthropic-ai/sandbox-runtime"],
+      external: ["sharp", "@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "react-devtools-core"],
       banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
       plugins: [{ name: "without", setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, onLoad) }],
     });
