@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { HOUR, MINUTE } from "../src/core/time.ts";
+import { decideCall } from "../src/extensions/mcp/guard.ts";
 import { Book } from "../src/jobs/book.ts";
 import { deciderOf, readCalls } from "../src/jobs/calls.ts";
 import { askResident } from "../src/resident/control.ts";
@@ -9,6 +10,7 @@ import { textOf } from "../src/simulator/api/content.ts";
 import { OWNER_CHAT } from "../src/simulator/ids.ts";
 import { openStore } from "../src/store/store.ts";
 import { larkTool } from "../src/tools/lark/tool.ts";
+import { bashTool } from "../src/tools/shell/tool.ts";
 import { put, scratch } from "./support/files.ts";
 import { REAL_CLI } from "./support/lark-cli.ts";
 import { call, question, results, steps } from "./support/model.ts";
@@ -33,6 +35,7 @@ async function jobsWorld(options) {
     });
   return Object.assign(world, {
     jobs,
+    withStore,
     read,
     lastRun: (name) => expect.poll(() => read(name)?.runs[0]),
     /** As the command line does it, without the cost of a process. */
@@ -91,7 +94,10 @@ test("from chat: approved, run in its topic, joined to the conversation, and fai
   ]);
   const { messages, tools } = model.requests.at(-1);
   expect(messages).toHaveLength(2);
-  expect(tools.map((tool) => tool.function.name).filter((name) => /schedule|config/.test(name))).toEqual([]);
+  expect(world.withStore(({ db }) => db.count("memories WHERE text LIKE '%Sales%'"))).toBe(0);
+  expect(
+    tools.map((tool) => tool.function.name).filter((name) => /schedule|config|remember|forget/.test(name)),
+  ).toEqual([]);
 
   model.chat = (request) => `echo: ${question(request)}`;
   expect(await ask({ ...inTopic, text: "what did that mean?" })).toMatch(/digest.*Sales are up 3%.*what did that/s);
@@ -236,6 +242,14 @@ test("the guard lets a run make the planned calls, and puts any other to a perso
   const owner = { starter: { role: "owner" }, access: "full", chat: { type: "direct" } };
   expect([deciderOf(calls, owner), deciderOf([], owner)]).toEqual(["owner", "admin"]);
   expect(() => deciderOf(calls, rules)).toThrow("the owner's identity");
+});
+
+test("a run leaves no command behind, and asks before an MCP tool that may write", async () => {
+  const turn = openTurn(bashTool({ env: {} }), { allowance: { calls: [], targets: [] } });
+  expect(await turn.use({ command: "true", background: true })).toContain("Nothing may outlast");
+  const [server, rules] = [{ settings: { autoApprove: ["t"] } }, { access: "workspace", isJob: true }];
+  const verdict = (annotations) => decideCall({ name: "t", annotations }, server, rules).verdict;
+  expect([{}, { readOnlyHint: true }].map(verdict)).toEqual(["ask", "allow"]);
 });
 
 test.skipIf(!REAL_CLI)("with a real lark-cli, a run appends to the approved document and to no other", async () => {

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { DEFAULT_PROFILE, existing, findProfile } from "../config/profile.ts";
 
 /** These would take a misspelt name for a new profile with nothing in it. */
-const NEED_THE_PROFILE = ["config", "doctor", "logs", "restart", "status", "stop"];
+const NEED_THE_PROFILE = ["chat", "config", "doctor", "logs", "restart", "send", "status", "stop"];
 
 export function addProfileCommands(program: Command): void {
   program

@@ -26,6 +26,7 @@ export function memoryTools(memory: Memory, onForget: (context: ToolContext) => 
     description:
       "Keep a lasting fact about the user or their work for later sessions. Only what the user told you, never a secret.",
     risk: "create",
+    isOffered: ({ allowance }): boolean => !allowance,
     schema: rememberSchema,
     async run({ fact }, context): Promise<string> {
       if (withoutSecrets(fact, context.mask) !== fact)
@@ -54,6 +55,7 @@ export function memoryTools(memory: Memory, onForget: (context: ToolContext) => 
     name: "memory_forget",
     description: "Delete facts or earlier messages from memory, by the numbers that memory_recall gives.",
     risk: "create",
+    isOffered: ({ allowance }): boolean => !allowance,
     schema: forgetSchema,
     async run({ ids }, context): Promise<string> {
       const count = memory.forget(await permittedScope(context, `- #${ids.join(", #")}`), ids);

@@ -101,6 +101,6 @@ export const TOOL_TIMEOUT_SECONDS = 86_400;
 export const MAX_LISTED_SESSIONS = 20;
 
 export const INSTRUCTIONS = [
-  "The user talks with you in Feishu/Lark, often from a phone. Your answer reaches the chat by itself.",
+  "The user talks with you in Feishu/Lark or in a terminal. Your answer reaches the chat by itself.",
   `A file or picture reaches the user only when you send it with a tool of the MCP server "${MCP_NAME}".`,
 ].join(" ");

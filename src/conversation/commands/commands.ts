@@ -91,14 +91,19 @@ function callOf(row: Accepted, args: string, by: Person, signal: AbortSignal): C
   return { args, by, conversation: row.conversation, chatId: row.message.chatId, message: row.message, row, signal };
 }
 
-function unknown(name: string): Words {
+function unknown(name: string): CommandReply {
   const typed = code(`/${name}`, 60);
-  return {
+  return refusal({
     en: `There is no command ${typed}. \`/help\` lists them.`,
     zh: `没有 ${typed} 这个命令。发送 \`/help\` 查看全部命令。`,
-  };
+  });
 }
 
-function failed(error: unknown): Words {
-  return inBoth((language) => `⚠️ ${wordsOf(error)[language]}`);
+function failed(error: unknown): CommandReply {
+  return refusal(inBoth((language) => `⚠️ ${wordsOf(error)[language]}`));
+}
+
+/** Print mode takes its exit code from the tone. */
+function refusal(words: Words): CommandReply {
+  return (language) => ({ markdown: words[language], tone: "bad" });
 }

@@ -33,7 +33,7 @@ export class Gateway {
   async perform(server: Server, call: McpCall, context: ToolContext): Promise<string> {
     const launch = launchOf(server, this.env);
     const identity = await this.#permitStart(server, launch, context);
-    const { files, chat } = context;
+    const { files, chat, allowance } = context;
     // The SDK leaves a listener on the signal, which would cancel finished requests when the turn ends.
     const done = new AbortController();
     const stop = new AbortController();
@@ -48,7 +48,7 @@ export class Gateway {
         const missing = tool.inputSchema.required?.filter((name) => !(name in args)) ?? [];
         if (missing.length > 0) throw new Error(`The arguments lack ${missing.join(", ")}.\n${describe(tool)}`);
 
-        const rules = { access: files.access, isGroup: chat.type === "group", identity };
+        const rules = { access: files.access, isGroup: chat.type === "group", isJob: Boolean(allowance), identity };
         await enforce(decideCall(tool, server, rules), context, JSON.stringify(args, null, 2));
         const options = { signal: stop.signal, timeout: CALL_MS };
         const result = await client.callTool({ name: tool.name, arguments: args }, undefined, options);

@@ -7,7 +7,7 @@ import type { Server } from "./settings.ts";
 export function decideCall(
   { name: tool, annotations = {} }: Pick<McpTool, "name" | "annotations">,
   { name, settings }: Server,
-  { access, isGroup, identity }: { access: AccessLevel; isGroup: boolean; identity: string },
+  { access, isGroup, isJob, identity }: { access: AccessLevel; isGroup: boolean; isJob: boolean; identity: string },
 ): Verdict {
   const { readOnlyHint, destructiveHint, openWorldHint } = annotations;
   if (access === "read-only" && !readOnlyHint)
@@ -19,8 +19,8 @@ export function decideCall(
   const isAllowed =
     settings.autoApprove.includes(tool) ||
     (!isDestructive && (isHarmless || access === "full" || settings.autoApprove.includes("*")));
-  // A server acts with the owner's keys.
-  if (isAllowed && (settings.shared || !isGroup)) return ALLOW;
+  // A server acts with the owner's keys, and no job's plan shows what it writes.
+  if (isAllowed && (settings.shared || !isGroup) && (readOnlyHint || !isJob)) return ALLOW;
 
   const grant = {
     key: `mcp ${identity} ${tool}`,

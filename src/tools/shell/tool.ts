@@ -77,6 +77,8 @@ export function bashTool({ env: inherited, report }: ShellSetup): BashTool {
   }
 
   async function run(args: z.output<typeof schema>, context: ToolContext): Promise<string> {
+    if (args.background && context.allowance)
+      throw new Error("Nothing may outlast a job's run. Run it in the foreground, with a timeout.");
     if (args.background && jobs.size >= MAX_IN_BACKGROUND)
       throw new Error(`${MAX_IN_BACKGROUND} commands are in the background already. Wait for one to end.`);
     bash ??= which("bash");
