@@ -180,8 +180,9 @@ describe("catch-up", () => {
     for (let drops = 1; drops <= 5; drops++) {
       world.feishu.events.dropAll();
       await expect.poll(() => resident.log.match(/info +listening/g).length).toBe(drops + 1);
+      await expect.poll(world.status).toMatchObject({ catchUp: { due: drops <= 2 ? 0 : 1 } });
     }
-    await expect.poll(() => listings(world)).toBe(2);
+    expect(listings(world)).toBe(2);
     world.feishu.say({ text: "missed", withoutEvent: true, sentAt: Date.now() - 10 });
     expect(await world.ask("live")).toBe("echo: missed\n\nlive");
     expect(listings(world)).toBe(3);
@@ -223,9 +224,11 @@ describe("delivery", () => {
     world.feishu.gateway.faults = failing("reply", { kind: "error", code: 230011 });
     await world.ask({ text: "recalled", thread: true });
     expect(world.feishu.botMessages().at(-1).threadId).toBeUndefined();
-    world.feishu.gateway.faults = failing("send", { kind: "error", code: 230002 }, 3);
+    world.feishu.gateway.faults = failing("send", { kind: "error", code: 230002 });
     world.feishu.say({ text: "closed" });
-    await expect.poll(() => world.feishu.gateway.calls.filter(({ code }) => code === 230002)).toHaveLength(3);
+    await expect.poll(() => world.feishu.gateway.calls.some(({ code }) => code === 230002)).toBe(true);
+    await world.settled();
+    world.feishu.gateway.faults = () => undefined;
     expect(await world.ask("open again")).toBe("echo: open again");
   });
 });

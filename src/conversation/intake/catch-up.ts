@@ -19,6 +19,8 @@ const OVERLAP_MS = 5 * SECOND;
 const OVERDUE_MS = 6 * HOUR;
 /** How long a turn waits for a listing that keeps failing, and how long later turns then do not. */
 const PATIENCE_MS = 30 * SECOND;
+/** A connection that keeps dropping must not hold a turn back for ever. */
+const MAX_CHECKS_AWAITED = 2;
 const SWEEP_RETRY = { firstMs: 2 * SECOND, maxMs: 15 * MINUTE };
 const FAILURE_REMEMBERED_MS = 5 * MINUTE;
 
@@ -39,6 +41,7 @@ export class CatchUp {
   readonly #sweeps: Lanes;
   readonly #checks = new Map<string, Promise<boolean>>();
   #gap: number;
+  #gapAt = 0;
   /** Nothing can have been missed by a new profile that has had no trouble yet. */
   #isPristine: boolean;
   #isListening = false;
@@ -71,6 +74,7 @@ export class CatchUp {
   }
 
   noteGap(): void {
+    this.#gapAt = Date.now();
     this.options.store.notes.set("catch-up", "gap", ++this.#gap);
     this.#sweeps.wake("all");
   }
@@ -81,35 +85,33 @@ export class CatchUp {
     const position = Math.max(this.#firstStart, Date.now() - limits.maxAgeHours * HOUR);
     if (pressedOn || isDocument(chatId)) return;
     store.cursors.watch({ chatId, chatType }, position, sentAt);
-    // Nothing can have been missed in a thread that has only just begun.
-    const checkedGap = opensThread && Date.now() - sentAt < MINUTE ? this.#gap : 0;
+    // Nothing can have been missed in a thread that has begun just now, and since the last gap.
+    const checkedGap = opensThread && sentAt > Math.max(this.#gapAt, Date.now() - MINUTE) ? this.#gap : 0;
     if (threadId) store.cursors.watch({ chatId, threadId, chatType }, position, sentAt, checkedGap);
   }
 
   /** Resolves once whatever was sent before this message, and can be found, is in the inbox too. */
   async cleared({ conversation, message }: Accepted): Promise<void> {
     for (const name of new Set([message.chatId, conversation])) {
-      const cursor = this.#listable(name);
+      // A gap may open during a check, as one does at every start.
+      for (let checks = 0; checks < MAX_CHECKS_AWAITED && this.#isAwaited(name); checks++) await this.#check(name);
       const checkedAt = this.options.store.cursors.get(name)?.checkedAt ?? Date.now();
-      // A check that is under way may have begun before the last gap.
-      if (cursor && this.#isDue(name)) await this.#checks.get(name);
-      if (cursor && this.#isDue(name)) await this.#check(name);
-      else if (Date.now() - checkedAt > OVERDUE_MS) this.#check(name).catch(this.options.onError);
+      if (Date.now() - checkedAt > OVERDUE_MS) this.#check(name).catch(this.options.onError);
     }
   }
 
   /** Whether `cleared` has nothing to wait for. */
   isClear({ conversation, message }: Accepted): boolean {
-    return ![message.chatId, conversation].some((name) => this.#listable(name) && this.#isDue(name));
+    return ![message.chatId, conversation].some((name) => this.#isAwaited(name));
   }
 
   get dueCount(): number {
     return this.options.store.cursors.countDue(this.#gap);
   }
 
-  #listable(conversation: string): Cursor | undefined {
-    const cursor = this.options.store.cursors.get(conversation);
-    return cursor?.problem || Date.now() - this.#failedAt < FAILURE_REMEMBERED_MS ? undefined : cursor;
+  #isAwaited(conversation: string): boolean {
+    if (Date.now() - this.#failedAt < FAILURE_REMEMBERED_MS) return false;
+    return this.#isDue(conversation) && !this.options.store.cursors.get(conversation)?.problem;
   }
 
   #isDue(conversation: string): boolean {

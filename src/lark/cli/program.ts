@@ -1,6 +1,7 @@
 import type { ResultPromise } from "execa";
+import pRetry from "p-retry";
 import * as z from "zod";
-import { CallError } from "../../core/channel.ts";
+import { CallError, isPassing } from "../../core/channel.ts";
 import { SetupError } from "../../core/errors.ts";
 import { isSecretVariable } from "../../core/secrets.ts";
 import { oneLine, parseJson } from "../../core/text.ts";
@@ -98,11 +99,14 @@ export class LarkCli {
 
   /** Checks, without the network, that this lark-cli is new enough and has an app to act as. */
   async inspect(): Promise<Installation> {
-    const options = { timeoutMs: 20_000 };
-    const [banner, identity] = await Promise.allSettled([
-      this.run(["--version"], options),
-      this.run(["whoami"], options),
-    ]);
+    // One child that is killed says nothing about the installation.
+    const ask = (command: string): Promise<string> =>
+      pRetry(() => this.run([command], { timeoutMs: 20_000 }), {
+        retries: 1,
+        minTimeout: 0,
+        shouldRetry: ({ error }) => isPassing(error),
+      });
+    const [banner, identity] = await Promise.allSettled([ask("--version"), ask("whoami")]);
     if (banner.status === "rejected")
       throw new SetupError(`${this.executable} does not run (${banner.reason.message}). Reinstall lark-cli.`);
 

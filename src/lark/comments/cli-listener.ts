@@ -4,8 +4,7 @@ import type { Log } from "../../core/log.ts";
 import type { Incoming } from "../../core/message.ts";
 import { parseJson } from "../../core/text.ts";
 import { HOUR, pause, SECOND } from "../../core/time.ts";
-import type { LarkCli } from "../cli/program.ts";
-import { consume, type Report } from "../events/consumer.ts";
+import { type ConsumerOptions, consume, type Report } from "../events/consumer.ts";
 import { listOf } from "../inbound/shapes.ts";
 import { COMMENT_EVENT, commentLine } from "./event.ts";
 
@@ -17,8 +16,7 @@ const NOT_LISTED = 'this lark-cli has no event for comments. Set `events` to "so
 
 const keys = listOf(z.object({ key: z.string() }));
 
-export interface CliCommentsOptions {
-  cli: LarkCli;
+export interface CliCommentsOptions extends ConsumerOptions {
   onComment(comment: Incoming): void;
   onSpent(calls: number): void;
   log: Log;
@@ -41,7 +39,7 @@ export class CliComments {
     if (!this.#isListed) this.problem = NOT_LISTED;
     for (let failures = 1; this.#isListed && !signal.aborted; failures++) {
       const startedAt = Date.now();
-      const { kind, problem } = await consume(cli, COMMENT_EVENT, (news) => this.#take(news), signal);
+      const { kind, problem } = await consume(this.options, COMMENT_EVENT, (news) => this.#take(news), signal);
       if (Date.now() - startedAt > HEALTHY_MS) failures = 1;
       if (!signal.aborted && kind !== "passing" && problem !== this.problem) {
         this.problem = problem;

@@ -5,9 +5,8 @@ import type { Incoming } from "../../core/message.ts";
 import type { Connection } from "../../core/status.ts";
 import { HOUR, MINUTE, pause, SECOND } from "../../core/time.ts";
 import { MESSAGE_EVENT, messageEvent, PRESS_EVENT, pressEvent } from "../cli/event-line.ts";
-import type { LarkCli } from "../cli/program.ts";
 import { CliComments } from "../comments/cli-listener.ts";
-import { consume, type Report } from "./consumer.ts";
+import { type ConsumerOptions, consume, type Report } from "./consumer.ts";
 import type { EventSource, SourceEvents } from "./source.ts";
 
 const RESTART = { firstMs: 200, maxMs: 30 * SECOND };
@@ -19,12 +18,9 @@ const HEALTHY_MS = 10 * SECOND;
 /** A new bus says `connected` only to consumers that are already attached, so that line may never come. */
 const CONNECTED_LINE_WAIT_MS = 1500;
 
-export interface CliSourceOptions {
-  cli: LarkCli;
+export interface CliSourceOptions extends ConsumerOptions {
   /** Resolves to nothing if the platform does not say. */
   countConnections(signal: AbortSignal): Promise<number | undefined>;
-  /** How long lark-cli is left to reconnect by itself. */
-  reconnectMs: number;
   log: Log;
 }
 
@@ -87,7 +83,7 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
           hearingOthers = Promise.all([this.#hearPresses(others.signal), this.#comments.hear(others.signal)]);
         this.#take(news);
       };
-      const { kind, problem } = await consume(this.options.cli, MESSAGE_EVENT, report, signal);
+      const { kind, problem } = await consume(this.options, MESSAGE_EVENT, report, signal);
       clearTimeout(this.#timer);
       others.abort();
       await hearingOthers;
@@ -166,7 +162,7 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
     for (let failures = 1; !signal.aborted; failures++) {
       const startedAt = Date.now();
       this.emit("spent", 2);
-      const { kind, problem } = await consume(this.options.cli, PRESS_EVENT, report, signal);
+      const { kind, problem } = await consume(this.options, PRESS_EVENT, report, signal);
       this.hearsPresses = false;
       if (Date.now() - startedAt > HEALTHY_MS) failures = 1;
       if (!signal.aborted && kind !== "passing" && problem !== this.pressProblem) {

@@ -5,6 +5,8 @@ import { readFailure, toCallError } from "../cli/failure.ts";
 import type { LarkCli } from "../cli/program.ts";
 
 const STDERR_KEPT = 8000;
+/** However short the setting, a start must have time for its own calls. */
+const MIN_START_MS = 10_000;
 
 /** What one `event consume` child reports. */
 export type Report =
@@ -23,14 +25,26 @@ export interface Ending {
   kind: "passing" | "precondition" | "setup";
 }
 
+export interface ConsumerOptions {
+  cli: LarkCli;
+  /** How long lark-cli is left to connect, or to reconnect by itself. */
+  reconnectMs: number;
+}
+
 /** Runs one child to its end, and says why it ended. Every exit is a failure, exit 0 included. */
 export async function consume(
-  cli: LarkCli,
+  { cli, reconnectMs }: ConsumerOptions,
   key: string,
   report: (report: Report) => void,
   signal: AbortSignal,
 ): Promise<Ending> {
   const child = cli.stream(["event", "consume", key, "--as=bot"], signal);
+  // lark-cli puts no time limit on the calls that it makes before it listens.
+  const startMs = Math.max(reconnectMs, MIN_START_MS);
+  let isStuck = false;
+  const deadline = setTimeout(() => {
+    isStuck = child.kill("SIGKILL");
+  }, startMs);
   readJsonLines(
     child.stdout,
     (value) => report({ type: "event", value }),
@@ -40,10 +54,13 @@ export async function consume(
   createInterface({ input: child.stderr }).on("line", (line) => {
     stderr = `${stderr}\n${line}`.slice(-STDERR_KEPT);
     const news = readStatusLine(line, stderr);
+    if (news?.type === "ready") clearTimeout(deadline);
     if (news) report(news);
   });
 
   const { exitCode, signal: killedBy, code } = await child;
+  clearTimeout(deadline);
+  if (isStuck) return { kind: "passing", problem: `lark-cli was not ready after ${startMs / 1000} s` };
   const failure = readFailure(stderr);
   if (!failure)
     return { kind: "passing", problem: `lark-cli ended with ${killedBy ?? code ?? `exit code ${exitCode}`}` };
