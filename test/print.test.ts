@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { packagePath } from "../src/config/package.ts";
 import { EMPTY_RUN, foldRun } from "../src/core/run.ts";
@@ -159,6 +160,24 @@ test("a secret that is split between deltas is masked", () => {
   const passed = [...events, { type: "end", outcome: "completed" }].flatMap((event) => text.pass(event));
   expect(passed.reduce(foldRun, EMPTY_RUN).text).toBe("key [secret], sk-te");
   expect(passed.map(({ delta }) => delta).join("")).not.toContain(API_KEY.slice(5, 12));
+});
+
+test("a long text is masked as if it had come whole, wherever its secrets and retractions fall", () => {
+  const mask = masking([API_KEY]);
+  const piece = fc.oneof(
+    fc.constantFrom(API_KEY, API_KEY.slice(0, 7), API_KEY.slice(7)).map((delta) => ({ type: "text", delta })),
+    fc.integer({ min: 1960, max: 2010 }).map((length) => ({ type: "text", delta: "x".repeat(length) })),
+    fc.constantFrom(3, 2500).map((length) => ({ type: "retract", length })),
+  );
+  fc.assert(
+    fc.property(fc.array(piece, { minLength: 20, maxLength: 40 }), (pieces) => {
+      const events = [{ type: "text", delta: "y".repeat(100_000) }, ...pieces, { type: "end", outcome: "completed" }];
+      const text = new MaskedText(mask);
+      const passed = events.flatMap((event) => text.pass(event));
+      expect(passed.reduce(foldRun, EMPTY_RUN).text).toBe(mask(events.reduce(foldRun, EMPTY_RUN).text));
+    }),
+    { seed: 1, numRuns: 200 },
+  );
 });
 
 test("terminals run side by side, and a resident that starts leaves their turns alone", async () => {

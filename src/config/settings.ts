@@ -144,7 +144,10 @@ export const settingsSchema = z.strictObject({
   }),
   catchUp: group({
     maxAgeHours: setting(positive.default(12), "An older message is not acted on, and its sender is told"),
-    dailyCalls: setting(amount.default(200), "Calls a day for finding what was sent during gaps"),
+    dailyCalls: setting(
+      amount.default(200),
+      "Calls a day for finding what was sent during gaps. Those that find something are free",
+    ),
   }),
   jobs: group({
     zone: setting(text.refine(isNamedZone, ZONE_RULE).optional(), "The time zone of new jobs. Unset: this machine's", {

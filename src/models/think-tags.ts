@@ -12,6 +12,8 @@ export class ThinkTags {
   /** The answer so far. */
   text = "";
   #held = "";
+  /** Looking at the end of `text` would copy all of it. */
+  #lastSaid = "";
   #thought: string | undefined;
   #hasReasoned = false;
   #hasReasoningField = false;
@@ -57,7 +59,7 @@ export class ThinkTags {
     if (piece === "\n" && !this.#code?.startsWith(FENCE)) this.#leaveCode();
     if (piece.startsWith("`") && (this.#code ?? piece) === piece) {
       this.#code = this.#code ? undefined : piece;
-      if (this.text.endsWith(CLOSE)) this.#doubtfulClose = undefined;
+      if (this.#lastSaid === CLOSE) this.#doubtfulClose = undefined;
     }
     const isTag = (piece === OPEN || piece === CLOSE) && !(this.#hasReasoningField && this.text);
     const endsReasoning = isTag && piece === CLOSE && !(this.#hasReasoned && this.text);
@@ -91,6 +93,7 @@ export class ThinkTags {
   #say(piece: string): void {
     const delta = this.text ? piece : piece.trimStart();
     this.text += delta;
+    this.#lastSaid = piece;
     if (delta) this.emit({ type: "text", delta });
   }
 }

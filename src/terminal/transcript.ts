@@ -6,6 +6,8 @@ import type { Language } from "../core/words.ts";
 import { finishedLength } from "./markdown.ts";
 import { harmless } from "./text.ts";
 
+const SHORT_BLOCK = 2000;
+
 export type Entry =
   | { kind: "welcome"; opened: Opened }
   | { kind: "said"; text: string; isFromFeishu?: boolean }
@@ -31,6 +33,7 @@ export class Transcript {
   tokensUsed: number | undefined;
   /** The first entry of the running turn. */
   #turnStart: number | undefined;
+  #parsedLength = 0;
 
   get language(): Language {
     return this.opened?.language ?? "en";
@@ -98,9 +101,12 @@ export class Transcript {
   }
 
   #write(delta: string): void {
-    const mayStartBlock = (this.tail.slice(-8) + delta).includes("\n");
     this.tail += delta;
-    if (mayStartBlock) this.#finishBlock(finishedLength(this.tail));
+    // Parsing a long block again with each line would take quadratic time.
+    if (this.tail.length > SHORT_BLOCK && this.tail.length < 1.2 * this.#parsedLength) return;
+    if (!this.tail.slice(-8 - delta.length).includes("\n")) return;
+    this.#finishBlock(finishedLength(this.tail));
+    this.#parsedLength = this.tail.length;
   }
 
   #finishBlock(length: number = this.tail.length): void {

@@ -32,14 +32,18 @@ export async function* linesIn(path: string, mask: Mask, signal: AbortSignal): A
   const file = await open(path);
   try {
     let rest = Buffer.alloc(0);
+    // Most files are small, and a search reads thousands.
+    let block = Buffer.allocUnsafe(BLOCK_BYTES / 8);
     let isFirst = true;
     for (let isLast = false; !isLast; ) {
       signal.throwIfAborted();
       if (rest.length > MAX_TEXT_BYTES)
         throw new Error(`${basename(path)} has a line of over ${MAX_TEXT_BYTES / 1e6} MB`);
+      const { bytesRead } = await file.read(block);
+      const bytes = Buffer.concat([rest, block.subarray(0, bytesRead)]);
       // Growing with an unfinished line keeps the copying linear.
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(Math.max(BLOCK_BYTES, rest.length)));
-      const bytes = Buffer.concat([rest, buffer.subarray(0, bytesRead)]);
+      if (bytesRead === block.length && bytesRead < Math.max(BLOCK_BYTES, rest.length))
+        block = Buffer.allocUnsafe(2 * bytesRead);
       isLast = bytesRead === 0;
       // A carriage return at the very end may be half of a line end.
       const end = isLast ? bytes.length : Math.max(bytes.lastIndexOf("\n"), bytes.lastIndexOf("\r", -2)) + 1;

@@ -1,16 +1,17 @@
 // Every feature through the built process, at a usual size and at ten times that. Feishu answers without delay.
-import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import sharp from "sharp";
+import { DAY } from "../../src/core/time.ts";
 import { OWNER_CHAT } from "../../src/simulator/ids.ts";
-import { bareNode, memoryOf, quantile, repeat, table, timed } from "./measure.ts";
-import { lastQuestion, ROOST, until, withRig } from "./rig.ts";
+import { memoryOf, repeat, table, timed } from "./measure.ts";
+import { lastQuestion, withRig } from "./rig.ts";
+import { seedJobs, seedMemory } from "./seeds.ts";
 
 const MB = 1_000_000;
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
+const isEcho = ({ content }) => content.includes("Re: ");
 const afterTools = (first) => (request) => (request.messages.at(-1).role === "tool" ? "Re: done" : first);
 
 /** Each sets its scene, and returns the work that is timed. `scale` is 1 or 10. */
@@ -35,11 +36,14 @@ const CASES = {
   },
 
   "An answer of 0.1 or 1 MB, in pieces of 100 characters"(rig, scale) {
-    const deltas = times(1000 * scale, (n) => ({
-      content: `${`Paragraph ${n} has **bold** and \`code\`.`.padEnd(98, " word")}\n\n`,
-    }));
-    rig.model.chat = () => ({ deltas });
+    answerAtLength(rig, 1000 * scale);
     return asking(rig, { text: "long" }, ({ type }) => type === "file");
+  },
+
+  async "The same through `roost -p`"(rig, scale) {
+    answerAtLength(rig, 1000 * scale);
+    await rig.start();
+    return () => rig.cli("-p", "long");
   },
 
   async "A turn after 200 or 2,000 earlier ones"(rig, scale) {
@@ -55,6 +59,47 @@ const CASES = {
     return asking(rig, { text: "next" });
   },
 
+  "A turn that searches 10,000 or 100,000 remembered messages"(rig, scale) {
+    seedMemory(rig, 10_000 * scale);
+    rig.model.chat = afterTools({ calls: [["memory_recall", { query: "word17 报销" }]] });
+    return asking(rig, { text: "what did I say" });
+  },
+
+  "`/memory` with a Chinese sentence, over as many"(rig, scale) {
+    seedMemory(rig, 10_000 * scale);
+    return asking(rig, { text: "/memory 上个星期的会议里谁说过报销和预算的事情" }, () => true);
+  },
+
+  "`/jobs` with 100 or 1,000 jobs"(rig, scale) {
+    seedJobs(rig, 100 * scale, Date.now() + DAY);
+    return asking(rig, { text: "/jobs" }, () => true);
+  },
+
+  "Start with 100 or 1,000 jobs due, each for a chat of its own, all delivered"(rig, scale) {
+    seedJobs(rig, 100 * scale, Date.now(), () => rig.feishu.tenant.addChat({ type: "group" }).id);
+    let left = 100 * scale;
+    return () => Promise.all([rig.shown((message) => isEcho(message) && --left === 0), rig.start()]);
+  },
+
+  "A turn that greps 1,000 or 10,000 files of 10 kB"(rig, scale) {
+    for (let n = 0; n < 1000 * scale; n++) {
+      const folder = join(rig.env.ROOST_WORKSPACE, `f${n % 100}`);
+      mkdirSync(folder, { recursive: true });
+      writeFileSync(join(folder, `${n}.txt`), "one line of a source file\n".repeat(400));
+    }
+    rig.model.chat = afterTools({ calls: [["grep", { pattern: "needle" }]] });
+    return asking(rig, { text: "search" });
+  },
+
+  "A turn with 50 or 500 skills"(rig, scale) {
+    for (let n = 0; n < 50 * scale; n++) {
+      const folder = join(rig.profile.folder, "skills", `skill-${n}`);
+      mkdirSync(folder, { recursive: true });
+      writeFileSync(join(folder, "SKILL.md"), `---\ndescription: Does task ${n}.\n---\n\n${"A step.\n".repeat(300)}`);
+    }
+    return asking(rig, { text: "hi" });
+  },
+
   "Start and first answer, with 1,000 or 10,000 known chats"(rig, scale) {
     rig.seed(({ cursors, sessions }) => {
       for (let n = 0; n < 1000 * scale; n++) {
@@ -62,7 +107,10 @@ const CASES = {
         sessions.current(`oc_${n}`);
       }
     });
-    return async () => (await asking(rig, { text: "hi" }))();
+    return async () => {
+      await rig.start();
+      await Promise.all([rig.shown(isEcho), rig.feishu.say({ text: "hi" })]);
+    };
   },
 
   async "Catch-up of 500 or 5,000 messages in 50 chats, all answered"(rig, scale) {
@@ -79,8 +127,14 @@ const CASES = {
   },
 };
 
-async function asking(rig, utterance, isAnswer = ({ content }) => content.includes("Re: ")) {
+function answerAtLength(rig, paragraphs) {
+  const paragraph = (n) => `${`Paragraph ${n} has **bold** and \`code\`.`.padEnd(98, " word")}\n\n`;
+  rig.model.chat = () => ({ deltas: times(paragraphs, (n) => ({ content: paragraph(n) })) });
+}
+
+async function asking(rig, utterance, isAnswer = isEcho) {
   await rig.start();
+  await rig.quiet();
   return () => Promise.all([rig.shown(isAnswer), rig.feishu.say(utterance)]);
 }
 
@@ -94,25 +148,5 @@ export async function breadth(options, only = "") {
       }),
     );
     row(name, usual.ms, large.ms, usual.megabytes, large.megabytes);
-  }
-  if ("commands".includes(only)) await withRig({ ...options, delayMs: 0 }, commands);
-}
-
-const COMMANDS = ["--version", "status", "status --json", "logs"];
-
-async function commands(rig) {
-  const { startMs } = await bareNode();
-  await rig.start();
-  await until(async () => (await rig.status()).hearsButtons, 50);
-  const row = table("Command", "Median of 7, ms", "Above bare Node, ms");
-  for (const line of COMMANDS) {
-    const run = () =>
-      promisify(execFile)(process.execPath, [ROOST, ...line.split(" ")], {
-        env: rig.env,
-        cwd: rig.env.ROOST_WORKSPACE,
-        maxBuffer: 100 * MB,
-      });
-    const median = quantile(await repeat(7, () => timed(run)), 0.5);
-    row(`\`roost ${line}\``, median, median - startMs);
   }
 }

@@ -5,6 +5,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
 import { packagePath } from "../../src/config/package.ts";
 import { findProfile } from "../../src/config/profile.ts";
 import { askResident } from "../../src/resident/control.ts";
@@ -61,6 +62,9 @@ export async function openRig({
     profile,
     child: undefined,
     status: () => askResident(profile, "status"),
+
+    cli: (...args) =>
+      execa(process.execPath, [ROOST, ...args], { env, extendEnv: false, cwd: env.ROOST_WORKSPACE, stdin: "ignore" }),
 
     /** Resolves, once it says that it is listening, to the time that took. */
     async start() {

@@ -123,13 +123,14 @@ export class CatchUp {
     const { store, limits, signal } = this.options;
     const mayGoOn = (): boolean => this.#isStarted && this.#isListening && limits.dailyCalls > 0 && !signal.aborted;
     const due = mayGoOn() ? store.cursors.due(this.#gap, 10) : [];
+    if (due.length === 0) return false;
     const results = await pLimit(this.#budget.callsLeft >= due.length ? 4 : 1).map(due, async ({ conversation }) => {
       while (mayGoOn() && this.#budget.waitMs > 0) await pause(Math.min(MINUTE, this.#budget.waitMs), signal);
       return !mayGoOn() || !this.#isDue(conversation) || this.#check(conversation);
     });
     this.#failedSweeps = results.includes(false) ? this.#failedSweeps + 1 : 0;
     if (this.#failedSweeps > 0) await pause(backoffMs(this.#failedSweeps, SWEEP_RETRY, Math.random()), signal);
-    return due.length > 0;
+    return true;
   }
 
   /** Says whether it came to a conclusion. One that has begun runs to its end, and the budget repays that later. */
@@ -177,23 +178,27 @@ export class CatchUp {
         shouldRetry: ({ error }) => isPassing(error),
         signal,
       });
-      this.#budget.spend();
       found.push(...messages.filter(({ sentAt }) => sentAt >= since));
       page = threadId && messages.some(({ sentAt }) => sentAt < since) ? undefined : next;
-      if (!threadId || !page) this.#admit(threadId ? found.reverse() : found.splice(0), cursor);
+      const foundWork = (!threadId || !page) && this.#admit(threadId ? found.reverse() : found.splice(0), cursor);
+      // The budget is against listing in vain. A large backlog must not use it up, and leave other chats to go stale.
+      if (!foundWork) this.#budget.spend();
     } while (page);
   }
 
-  #admit(messages: Posted[], { conversation, chatId, chatType, position }: Cursor): void {
+  /** Says whether any of them was new work. */
+  #admit(messages: Posted[], { conversation, chatId, chatType, position }: Cursor): boolean {
     const { store, door } = this.options;
+    const unknown = messages.filter(({ id }) => !store.inbox.has(id));
     store.db.transaction(() => {
       for (const { threadId, sentAt } of messages) {
         // A chat's listing shows only the roots of threads.
         if (threadId) store.cursors.watch({ chatId, threadId, chatType }, position, sentAt);
         store.cursors.advance(conversation, sentAt - OVERLAP_MS);
       }
-      door.admit(messages.map((message) => ({ ...message, chatType })));
+      door.admit(unknown.map((message) => ({ ...message, chatType })));
     });
     this.#sweeps.wake("all");
+    return unknown.some(({ id }) => store.inbox.has(id));
   }
 }

@@ -16,7 +16,8 @@ const AWAIT_SUBSCRIPTION = { firstMs: 5 * SECOND, maxMs: 6 * HOUR };
 /** A child that lived this long resets the back-off. */
 const HEALTHY_MS = 10 * SECOND;
 /** A new bus says `connected` only to consumers that are already attached, so that line may never come. */
-const CONNECTED_LINE_WAIT_MS = 1500;
+const CONNECTED_LINE_WAIT_MS = 50;
+const ASSUME_CONNECTED_MS = 1500;
 
 export interface CliSourceOptions extends ConsumerOptions {
   /** Resolves to nothing if the platform does not say. */
@@ -84,7 +85,7 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
         this.#take(news);
       };
       const { kind, problem } = await consume(this.options, MESSAGE_EVENT, report, signal);
-      clearTimeout(this.#timer);
+      this.#clearTimer();
       others.abort();
       await hearingOthers;
       if (Date.now() - startedAt > HEALTHY_MS) failures = 1;
@@ -124,11 +125,20 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
       this.#become({ state: "reconnecting", problem: "the connection to Feishu dropped" });
       this.#timer = setTimeout(() => this.rebuild("lark-cli did not reconnect"), reconnectMs);
     } else if (news.type === "ready" && news.isNewBus) {
-      this.#timer = setTimeout(() => this.#become({ state: "listening" }), CONNECTED_LINE_WAIT_MS);
+      this.#timer = setTimeout(() => this.#confirmConnection(), CONNECTED_LINE_WAIT_MS);
     } else if (state === "listening") {
       // It was only assumed to be listening, so the gap has lasted until now.
       this.emit("dropped");
     } else this.#become({ state: "listening" });
+  }
+
+  /** The bus found no connection when it started, so one that Feishu counts now is its own. */
+  async #confirmConnection(): Promise<void> {
+    const { signal } = this.#round;
+    this.#timer = setTimeout(() => this.#become({ state: "listening" }), ASSUME_CONNECTED_MS);
+    const timer = this.#timer;
+    const count = await this.options.countConnections(signal);
+    if (count && this.#timer === timer && !signal.aborted) this.#become({ state: "listening" });
   }
 
   #receive(value: unknown): void {
@@ -180,8 +190,13 @@ export class CliSource extends EventEmitter<SourceEvents> implements EventSource
       .catch((error) => log.info({ error: error.message }, "left the event bus running"));
   }
 
-  #become(connection: Connection): void {
+  #clearTimer(): void {
     clearTimeout(this.#timer);
+    this.#timer = undefined;
+  }
+
+  #become(connection: Connection): void {
+    this.#clearTimer();
     if (JSON.stringify(connection) === JSON.stringify(this.connection)) return;
     this.connection = connection;
     if ("problem" in connection) this.options.log.warn({ problem: connection.problem }, connection.state);
