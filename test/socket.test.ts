@@ -53,12 +53,13 @@ describe("the source", () => {
     feishu.events.dropAll();
     await expect.poll(log).toContain("dropped");
     source.rebuild("no need to wait");
-    await listening();
+    await expect.poll(log).toMatch(/no need to wait.*listening/s);
     feishu.events.silence();
     feishu.events.pingSeconds = 30;
     await expect.poll(log).toContain("no pong");
-    source.rebuild("no need to wait");
-    await listening();
+    source.rebuild("nor this time");
+    await expect.poll(log).toMatch(/nor this time.*listening/s);
+    await expect.poll(() => feishu.events.connected).toBe(1);
     feishu.say({ text: "still there?" });
     await expect.poll(() => heard).toMatchObject([{ text: "still there?" }]);
 

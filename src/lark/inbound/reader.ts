@@ -66,7 +66,8 @@ async function list(call: LarkCall, listing: Listing, signal: AbortSignal): Prom
     container_id: threadId ?? chatId,
     sort_type: newestFirst ? "ByCreateTimeDesc" : "ByCreateTimeAsc",
     page_size: String(pageSize),
-    ...(!threadId && since !== undefined && { start_time: String(Math.floor(since / 1000)) }),
+    // Feishu does not say whether the second that is named counts.
+    ...(!threadId && since !== undefined && { start_time: String(Math.max(0, Math.floor(since / 1000) - 1)) }),
     ...(listing.page && { page_token: listing.page }),
   };
   const { items, has_more, page_token } = await get(call, MESSAGES, query, signal);
