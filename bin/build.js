@@ -43,6 +43,8 @@ const forNode = {
   minifySyntax: true,
   plugins: [requireBuiltins],
   external: ["sharp", "@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "react-devtools-core"],
+  // ndjson brings an old copy of Node's streams.
+  alias: { "readable-stream": "node:stream" },
   // React is several times slower otherwise.
   define: { "process.env.NODE_ENV": '"production"' },
   // Bundled CommonJS libraries load Node's own modules through `require`.

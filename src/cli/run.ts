@@ -6,7 +6,6 @@ import { restoreVariables } from "../config/secret-store.ts";
 import { messageOf } from "../core/errors.ts";
 import { claimApp } from "../doctor/one-app.ts";
 import { spawnOwned } from "../processes/spawn.ts";
-import { Resident } from "../resident/resident.ts";
 import { checkSetup } from "../resident/setup.ts";
 import { failureFile } from "../service/record.ts";
 import { launchDetached } from "./launch.ts";
@@ -38,7 +37,8 @@ function isBlank(profile: Profile): boolean {
 /** Resolves to whether a restart was asked for. */
 async function reside(profile: Profile, greet?: () => Promise<void>): Promise<boolean> {
   restoreVariables(profile.folder, process.env);
-  const setup = await checkSetup(process.env);
+  // The rest of Roost loads while lark-cli answers.
+  const [setup, { Resident }] = await Promise.all([checkSetup(process.env), import("../resident/resident.ts")]);
   let onceListening = greet;
   const resident = new Resident(setup, {
     echo: process.env.ROOST_SERVICE ? undefined : (line): void => console.error(line),

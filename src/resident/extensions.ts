@@ -15,7 +15,7 @@ import type { Outfitter } from "../extensions/outfitter.ts";
 import { notingIn } from "../extensions/problems.ts";
 import { firstOfEachName, shelvesFor } from "../extensions/shelves.ts";
 import { templatesOn } from "../extensions/templates.ts";
-import { LarkSkills } from "../skills/lark.ts";
+import type { LarkSkills } from "../skills/lark.ts";
 import { Memory } from "../store/memory.ts";
 import type { Store } from "../store/store.ts";
 import type { Link } from "./link.ts";
@@ -59,6 +59,7 @@ export function buildExtensions(setup: Setup, options: ExtensionsOptions): Exten
   async function openLarkSkills(): Promise<LarkSkills> {
     // A resident on the socket can do without lark-cli, and has not looked for it yet.
     const { cli, installation } = options.hearsFeishu ? await setup.openCli().catch(() => setup) : setup;
+    const { LarkSkills } = await import("../skills/lark.ts");
     const lark = new LarkSkills(cli, installation.version, profile);
     if (!installation.version) return lark;
     await lark.restore();
