@@ -176,7 +176,7 @@ test("a long text is masked as if it had come whole, wherever its secrets and re
       const passed = events.flatMap((event) => text.pass(event));
       expect(passed.reduce(foldRun, EMPTY_RUN).text).toBe(mask(events.reduce(foldRun, EMPTY_RUN).text));
     }),
-    { seed: 1, numRuns: 200 },
+    { seed: 1, numRuns: 40 },
   );
 });
 

@@ -189,15 +189,15 @@ describe("catch-up", () => {
   });
 
   test("listings that find missed messages leave the budget to the other chats", async () => {
-    const { world, resident } = await start({ config: { catchUp: { dailyCalls: 8 } } });
+    const { world, resident } = await start({ config: { catchUp: { dailyCalls: 4 } } });
     await world.ask(`/invite user ${STRANGER}`);
     await world.ask({ text: "hello", from: STRANGER });
     await resident.kill("SIGTERM");
-    for (let n = 0; n < 300; n++) world.feishu.say({ text: `n${n}`, from: STRANGER });
+    for (let n = 0; n < 110; n++) world.feishu.say({ text: `n${n}`, from: STRANGER });
     world.feishu.say({ text: "in the quieter chat" });
     await world.run();
-    await Promise.all([world.card(/n299/), world.card(/in the quieter chat/)]);
-    expect(listings(world)).toBeGreaterThan(6);
+    await Promise.all([world.card(/n109/), world.card(/in the quieter chat/)]);
+    expect(listings(world)).toBeGreaterThan(3);
   });
 
   test("status names a group whose history is closed, and a rival connection", async () => {

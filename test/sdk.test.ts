@@ -3,7 +3,7 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import * as lark from "@larksuiteoapi/node-sdk";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { packagePath } from "../src/config/package.ts";
 import { elementText, isStreaming, textOf } from "../src/simulator/api/content.ts";
 import { APP, OWNER_CHAT, OWNER_ID } from "../src/simulator/ids.ts";
@@ -25,7 +25,8 @@ test("the official SDK hears events, sends, uploads and is refused", async () =>
   const feishu = await startSimulator();
   const options = { appId: APP.id, appSecret: APP.secret, domain: feishu.loopback.url, logger: quiet };
   const heard = [];
-  const socket = new lark.WSClient(options);
+  const onReady = vi.fn();
+  const socket = new lark.WSClient({ ...options, onReady });
   onTestFinished(() => socket.close({ force: true }));
   const eventDispatcher = new lark.EventDispatcher({ logger: quiet });
   await socket.start({
@@ -34,7 +35,7 @@ test("the official SDK hears events, sends, uploads and is refused", async () =>
       "card.action.trigger": (event) => void heard.push(event),
     }),
   });
-  await expect.poll(() => feishu.events.connected).toBe(1);
+  await expect.poll(() => onReady).toHaveBeenCalled();
   const { id } = feishu.say({ text: "你好" });
   await expect.poll(() => feishu.events.acknowledged).toBe(1);
   expect(heard).toMatchObject([
