@@ -16,7 +16,8 @@ export async function headline(options) {
   };
   await withRig(options, (rig) => turns(rig, report));
   await withRig(options, (rig) => bursts(rig, report));
-  await withRig({ ...options, delayMs: 0 }, (rig) => life(rig, report, bare));
+  // The plain baseline has no start or recovery to speak of.
+  if (!options.program) await withRig({ ...options, delayMs: 0 }, (rig) => life(rig, report, bare));
 }
 
 async function turns(rig, report) {
