@@ -19,6 +19,9 @@ export interface Question {
   options: string[];
 }
 
+/** What a request puts to a person. */
+export type Subject = { approval: Approval; question?: undefined } | { question: Question; approval?: undefined };
+
 /** A number stands for its option. Where the options are numbers themselves, a typed one means what it says. */
 export function chosenOption({ options }: Question, reply: string, isPressed: boolean = false): string {
   const isNumbering = /^\d+$/.test(reply) && (isPressed || !options.some((option) => /^\d+$/.test(option)));

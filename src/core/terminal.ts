@@ -1,5 +1,5 @@
 // What passes between a terminal and the core, whether that runs in the resident or in the terminal's own process.
-import type { Approval, Question } from "./ask.ts";
+import type { Subject } from "./ask.ts";
 import type { View } from "./channel.ts";
 import type { RunEvent } from "./run.ts";
 import type { Language, Words } from "./words.ts";
@@ -13,10 +13,7 @@ export function isTerminal(id: string): boolean {
   return id.startsWith(TERMINAL_PREFIX);
 }
 
-export type Asked = { code: string } & (
-  | { approval: Approval; question?: undefined }
-  | { question: Question; approval?: undefined }
-);
+export type Asked = Subject & { code: string };
 
 export interface Opening {
   folder: string;

@@ -41,8 +41,8 @@ export class Commands {
     return this.#parse(line).command !== undefined;
   }
 
-  addsWork(line: string = ""): boolean {
-    return this.#parse(line).command?.addsWork ?? false;
+  addsWork(line: string, message: Incoming): boolean {
+    return this.#parse(line, message).command?.addsWork ?? false;
   }
 
   timing(line: string): Timing {

@@ -8,7 +8,7 @@ import type { Requests } from "../requests/requests.ts";
 import type { Call, Command, CommandReply, Timing } from "./command.ts";
 
 /** A source has a slash or a colon, so "add tests" is a search. */
-const ADD = /^add\s+(\S*[/:]\S*)$/;
+const ADD = /^add\s+([^\s/:]*[/:]\S*)$/;
 
 export function findSkillCommand(index: string, requests: Requests, home: Pick<Installer, "profile" | "env">): Command {
   async function add(source: string, { message, by, conversation, signal }: Call): Promise<CommandReply> {

@@ -36,8 +36,7 @@ export function requestCommands(requests: Requests): Command[] {
     if (!request?.approval) throw new Trouble(NOT_PENDING);
     const isOwnToDeny = wish === "denied" && request.starter.id === call.by.id;
     if (!ranksAs(call.by.role, request.approval.decider) && !isOwnToDeny) throw new Trouble(NOT_YOURS);
-    const decision = wish === "session" && !request.approval.grant ? "once" : wish;
-    decide(request, decision);
+    const decision = decide(request, wish);
     return call.message.pressedOn ? undefined : DECISIONS[decision];
   }
 
@@ -47,8 +46,10 @@ export function requestCommands(requests: Requests): Command[] {
       usage: "[code] [session]",
       summary: { en: "Allow a request", zh: "允许一个请求" },
       role: "member",
-      run: (call): CommandReply | Promise<CommandReply> =>
-        rule(call, call.args.replace(/\s*\bsession$/i, ""), /\bsession$/i.test(call.args) ? "session" : "once"),
+      run(call): CommandReply | Promise<CommandReply> {
+        const code = call.args.replace(/\bsession$/i, "");
+        return rule(call, code.trim(), code === call.args ? "once" : "session");
+      },
     },
     {
       name: "deny",

@@ -15,6 +15,7 @@ export function templateCommand(template: Template, dispatcher: Dispatcher, inbo
     name: template.name,
     summary: verbatim(template.shelf.label),
     role: template.shelf.isPrivate ? "owner" : "member",
+    addsWork: true,
     run({ row, args }): CommandReply {
       let text: string;
       try {

@@ -39,8 +39,8 @@ export class Door extends EventEmitter<{
   unread: [Accepted];
   recalled: [Accepted];
 }> {
-  /** When each person was last told that the queue is full. Telling them every time would spend the quota. */
-  readonly #toldOfQueue = new Map<string, number>();
+  /** Who has been told within the last minute that the queue is full. Telling them every time would spend the quota. */
+  readonly #toldOfQueue = new Set<string>();
 
   constructor(private readonly options: DoorOptions) {
     super();
@@ -120,11 +120,12 @@ export class Door extends EventEmitter<{
     const { store, commands, requests, courier, log } = this.options;
     const command = this.#commandIn(message);
     const isUrgent = command !== undefined && commands.timing(command) === "now";
+    const addsWork = !isUrgent || commands.addsWork(command, message);
     const tooLarge = oversize(message);
     if (tooLarge) {
       this.#refuse(message, "too large");
       courier.say(replyDestination(message), tooLarge);
-    } else if ((!isUrgent || commands.addsWork(command)) && this.#isQueueFull(message)) this.#refuseForQueue(message);
+    } else if (addsWork && this.#isQueueFull(message)) this.#refuseForQueue(message);
     else {
       log.info({ message: message.id }, "accepted");
       // An answer with attachments is more than the tool can return, so it joins the turn as a message.
@@ -157,8 +158,9 @@ export class Door extends EventEmitter<{
   #refuseForQueue(message: Incoming): void {
     this.#refuse(message, "the queue is full");
     const key = `${message.senderId} ${conversationOf(replyDestination(message))}`;
-    if (Date.now() - (this.#toldOfQueue.get(key) ?? 0) < MINUTE) return;
-    this.#toldOfQueue.set(key, Date.now());
+    if (this.#toldOfQueue.has(key)) return;
+    this.#toldOfQueue.add(key);
+    setTimeout(() => this.#toldOfQueue.delete(key), MINUTE).unref();
     this.options.courier.say(replyDestination(message), QUEUE_FULL);
   }
 

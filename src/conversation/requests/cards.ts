@@ -1,11 +1,9 @@
 // How approvals and questions are shown. Each button's typed form is written on its card, as presses can go unheard.
-import type { Approval, Question } from "../../core/ask.ts";
+import type { Subject } from "../../core/ask.ts";
 import type { View } from "../../core/channel.ts";
 import { code, codeBlock, paragraphs } from "../../core/markdown.ts";
 import { clip } from "../../core/text.ts";
 import type { Language, Words } from "../../core/words.ts";
-
-export type Subject = { approval: Approval; question?: undefined } | { question: Question; approval?: undefined };
 
 export interface Addressing {
   code: string;

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { type Person, ranksAs } from "../../core/access.ts";
-import type { Approval, Asker, Ruling } from "../../core/ask.ts";
+import type { Approval, Asker, Ruling, Subject } from "../../core/ask.ts";
 import {
   type ChatType,
   conversationOf,
@@ -26,7 +26,6 @@ import {
   EXPIRED,
   openCard,
   SEE_ABOVE,
-  type Subject,
   WITHDRAWN,
 } from "./cards.ts";
 
@@ -139,41 +138,31 @@ export class Requests {
     const card = this.#post(subject, addressing, to, origin);
     const endWait = origin.beginWait();
 
-    return new Promise((resolve) => {
-      const withdraw = (): void => settle(undefined, WITHDRAWN);
-      const timer = setTimeout(() => settle(undefined, EXPIRED), Math.min(timeoutMs, origin.timeoutMs ?? timeoutMs));
-      const shown = deferred<number>();
-      const unwatch = courier.watch(to, (id, receipt) => {
-        if (id === card && receipt.state === "sent") shown.resolve(receipt.since);
-        if (id === card && receipt.state === "failed") withdraw();
-      });
-      const settle = (answer: string | undefined, outcome: Words): void => {
-        clearTimeout(timer);
-        unwatch();
-        endWait();
-        signal.removeEventListener("abort", withdraw);
-        this.#pending.delete(code);
-        const isGranted = answer !== undefined && answer !== "denied";
-        feed.tell(conversationOf(to), { type: "settled", code, outcome });
-        courier.close(
-          card,
-          composer.say(to.id, (language) => closedCard(subject, outcome, isGranted, language))[0].view,
-          false,
-        );
-        resolve(answer);
-      };
-      signal.addEventListener("abort", withdraw);
-      this.#pending.set(code, {
-        ...subject,
-        code,
-        shownIn: to,
-        starter,
-        askedAt: Date.now(),
-        shownAt: shown.promise,
-        settle,
-      });
-      feed.tell(conversationOf(to), { type: "request", request: this.#pending.get(code) as Request });
+    const [shown, answered] = [deferred<number>(), deferred<string | undefined>()];
+    const withdraw = (): void => settle(undefined, WITHDRAWN);
+    const timer = setTimeout(() => settle(undefined, EXPIRED), Math.min(timeoutMs, origin.timeoutMs ?? timeoutMs));
+    const unwatch = courier.watch(to, (id, receipt) => {
+      if (id === card && receipt.state === "sent") shown.resolve(receipt.since);
+      if (id === card && receipt.state === "failed") withdraw();
     });
+    const settle = (answer: string | undefined, outcome: Words): void => {
+      if (!this.#pending.delete(code)) return;
+      clearTimeout(timer);
+      unwatch();
+      endWait();
+      signal.removeEventListener("abort", withdraw);
+      feed.tell(conversationOf(to), { type: "settled", code, outcome });
+      const isGranted = answer !== undefined && answer !== "denied";
+      const [{ view }] = composer.say(to.id, (language) => closedCard(subject, outcome, isGranted, language));
+      courier.close(card, view, false);
+      answered.resolve(answer);
+    };
+    signal.addEventListener("abort", withdraw);
+
+    const request = { ...subject, code, shownIn: to, starter, askedAt: Date.now(), shownAt: shown.promise, settle };
+    this.#pending.set(code, request);
+    feed.tell(conversationOf(to), { type: "request", request });
+    return answered.promise;
   }
 
   /** Returns the card's entry. What does not fit on it goes first, so that the buttons come after all of it. */
@@ -198,8 +187,11 @@ function cardPlace(to: Destination): Destination {
   return to.commenter ? { id: to.commenter } : to;
 }
 
-export function decide(request: Request, decision: Decision): void {
+/** Returns the decision that holds: without a grant on offer, the most is once. */
+export function decide(request: Request, wish: Decision): Decision {
+  const decision = wish === "session" && !request.approval?.grant ? "once" : wish;
   request.settle(decision, DECISIONS[decision]);
+  return decision;
 }
 
 export function answer(request: Request, text: string): void {
