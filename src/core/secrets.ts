@@ -12,9 +12,11 @@ const PLAIN_WORDS = /^(?:[A-Za-z][a-z_-]{0,14}|[A-Z_-]{1,15})$/;
 export type Mask = (text: string, state?: "unfinished") => string;
 
 export function masking(secrets: (string | undefined)[]): Mask {
-  const known = secrets
+  const spellings = secrets
     .filter((secret): secret is string => (secret?.length ?? 0) >= MIN_SECRET_LENGTH)
-    .sort((a, b) => b.length - a.length);
+    // Inside JSON, such as a line of the log, quotes, backslashes and line breaks are escaped.
+    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+  const known = [...new Set(spellings)].sort((a, b) => b.length - a.length);
   return (text, state) => {
     const masked = known.reduce((rest, secret) => rest.replaceAll(secret, MASKED), text);
     // Text may have been shortened in the middle of a secret.
@@ -23,6 +25,11 @@ export function masking(secrets: (string | undefined)[]): Mask {
       .map((piece, index) => (state || index < pieces.length - 1 ? known.reduce(withoutStartOf, piece) : piece))
       .join("");
   };
+}
+
+/** A copy of JSON data with every string masked. */
+export function maskData<Data>(data: Data, mask: Mask): Data {
+  return JSON.parse(JSON.stringify(data, (_key, value) => (typeof value === "string" ? mask(value) : value)));
 }
 
 /** The values of an environment that are worth masking. */
