@@ -10,7 +10,7 @@ import type { Language } from "./words.ts";
 const TIME_OF_DAY = /^\d\d?:\d\d$/;
 const DATE_AND_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/;
 const FROM_NOW = /^(\+|in )/;
-export const LONGEST_MS = 3650 * DAY;
+const LONGEST_MS = 3650 * DAY;
 
 export interface When {
   at?: string;

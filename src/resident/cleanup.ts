@@ -30,47 +30,49 @@ export async function cleanUp(
   limits: Settings["cleanup"],
 ): Promise<{ files: number; rows: number }> {
   const now = Date.now();
-  let files = 0;
-  const remove = async ({ path }: Found): Promise<void> => {
-    await rm(path, { force: true });
-    files++;
-  };
+  const attachments = await pruneAttachments(profile.attachments, store, limits);
+  const copies = await removeOlder(profile.outgoing, now - IN_USE_MS, store.outbox.pendingFiles());
+  const logs = await removeOlder(profile.logs, now - LOG_DAYS * DAY, [join(profile.logs, LOG_NAME)]);
+  await removeAbandoned(TRANSFER_PREFIX, now - IN_USE_MS);
+  await removeAbandoned(SCRATCH_PREFIX, now - SCRATCH_IN_USE_MS);
+  return { files: attachments + copies + logs, rows: pruneRows(store, now) };
+}
 
+/** The oldest go first, until the rest are young enough and fit. */
+async function pruneAttachments(root: string, { inbox }: Store, limits: Settings["cleanup"]): Promise<number> {
   // Asked anew for each file, as a message may arrive during the pass. Its turn may use any earlier attachment.
-  const isNeeded = ({ path }: Found): boolean =>
-    store.inbox.hasUnfinished(relative(profile.attachments, path).split(sep)[0] ?? "");
-  const found = await walk(profile.attachments);
-  const attachments = found.filter(({ isFolder }) => !isFolder).sort((a, b) => a.modifiedAt - b.modifiedAt);
-  let excess = attachments.reduce((sum, { size }) => sum + size, 0) - limits.maxMegabytes * 1e6;
-  for (const file of attachments) {
-    if (excess <= 0 && file.modifiedAt >= now - limits.retentionDays * DAY) break;
+  const isNeeded = ({ path }: Found): boolean => inbox.hasUnfinished(relative(root, path).split(sep)[0] ?? "");
+  const keptSince = Date.now() - limits.retentionDays * DAY;
+  const found = await walk(root);
+  const files = found.filter(({ isFolder }) => !isFolder).sort((a, b) => a.modifiedAt - b.modifiedAt);
+  let excess = files.reduce((sum, { size }) => sum + size, 0) - limits.maxMegabytes * 1e6;
+  let removed = 0;
+  for (const file of files) {
+    if (excess <= 0 && file.modifiedAt >= keptSince) break;
     if (isNeeded(file)) continue;
-    await remove(file);
+    await rm(file.path, { force: true });
     excess -= file.size;
+    removed++;
   }
   for (const folder of found.filter(({ isFolder }) => isFolder)) {
     // Fails, as intended, unless the folder is empty.
     if (!isNeeded(folder)) await rmdir(folder.path).catch(() => undefined);
   }
+  return removed;
+}
 
-  const inUse = new Set([...store.outbox.pendingFiles(), join(profile.logs, LOG_NAME)]);
-  for (const [folder, keptMs] of [
-    [profile.outgoing, IN_USE_MS],
-    [profile.logs, LOG_DAYS * DAY],
-  ] as const) {
-    for (const file of await walk(folder)) {
-      if (!file.isFolder && !inUse.has(file.path) && file.modifiedAt < now - keptMs) await remove(file);
-    }
-  }
+async function removeOlder(folder: string, before: number, inUse: string[]): Promise<number> {
+  const spared = new Set(inUse);
+  const found = await walk(folder);
+  const old = found.filter(({ path, isFolder, modifiedAt }) => !isFolder && !spared.has(path) && modifiedAt < before);
+  for (const { path } of old) await rm(path, { force: true });
+  return old.length;
+}
 
-  await removeAbandoned(TRANSFER_PREFIX, now - IN_USE_MS);
-  await removeAbandoned(SCRATCH_PREFIX, now - SCRATCH_IN_USE_MS);
-
-  const pruned = [store.inbox, store.outbox, store.passed, store.history, store.jobRuns, store.jobs].map((table) =>
-    table.prune(now - ROWS_KEPT_MS),
-  );
-  const threads = store.cursors.pruneThreads(now - QUIET_THREAD_DAYS * DAY);
-  return { files, rows: pruned.reduce((sum, rows) => sum + rows, threads) };
+function pruneRows({ inbox, outbox, passed, history, jobRuns, jobs, cursors }: Store, now: number): number {
+  const finished = [inbox, outbox, passed, history, jobRuns].map((table) => table.prune(now - ROWS_KEPT_MS));
+  const others = jobs.prune() + cursors.pruneThreads(now - QUIET_THREAD_DAYS * DAY);
+  return finished.reduce((sum, rows) => sum + rows, others);
 }
 
 async function removeAbandoned(prefix: string, before: number): Promise<void> {

@@ -5,8 +5,10 @@ import { accessCommands } from "../conversation/commands/access.ts";
 import { agentCommand } from "../conversation/commands/agent.ts";
 import { Commands } from "../conversation/commands/commands.ts";
 import { configCommands } from "../conversation/commands/config.ts";
-import { type ChatStatus, helpCommand, reconnectCommand, statusCommand } from "../conversation/commands/info.ts";
+import { diffCommand } from "../conversation/commands/diff.ts";
+import { type ChatStatus, helpCommand, statusCommand } from "../conversation/commands/info.ts";
 import { modelCommand } from "../conversation/commands/model.ts";
+import { reconnectCommand } from "../conversation/commands/reconnect.ts";
 import { remoteCommand } from "../conversation/commands/remote.ts";
 import { requestCommands } from "../conversation/commands/requests.ts";
 import { sessionCommands } from "../conversation/commands/sessions.ts";
@@ -127,6 +129,7 @@ export function buildPipeline(setup: Setup, around: Surroundings): Pipeline {
     modelCommand(places),
     agentCommand(places, roster),
     ...workspaceCommands(places, workspaces, store),
+    diffCommand(places, workspaces),
     statusCommand(status, dispatcher, store.inbox, places, roster),
     ...requestCommands(requests),
     jobs.command,

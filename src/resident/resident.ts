@@ -3,18 +3,19 @@ import { createTask, type ScheduledTask } from "node-cron";
 import { LiveSettings } from "../config/live-settings.ts";
 import { placeholder } from "../conversation/turn/presentation.ts";
 import { SetupError } from "../core/errors.ts";
-import { economyFor, quotaWarning } from "../core/quota.ts";
-import type { CallCount, Connection, Status } from "../core/status.ts";
+import type { Connection, Status } from "../core/status.ts";
 import { pause } from "../core/time.ts";
 import { tryLock } from "../store/lock.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { cleanUp } from "./cleanup.ts";
 import { serveControl } from "./control.ts";
+import type { Core } from "./core.ts";
 import { buildLink, type Link } from "./link.ts";
 import { type LogFile, openLog } from "./log.ts";
 import { buildPipeline, type Pipeline } from "./pipeline.ts";
+import { warnOfQuota } from "./quota.ts";
 import { defaultLanguage, type Setup } from "./setup.ts";
-import type { Core } from "./terminal/core.ts";
+import { statusOf } from "./status.ts";
 import { settleAbandoned } from "./terminal/hold.ts";
 
 const SETTLE_MS = 2000;
@@ -129,7 +130,7 @@ export class Resident {
         door.reviewHeld();
         if (identity.known.ownerId) dispatcher.wakeAll();
       });
-    meter.on("saved", (count) => this.#warnOfQuota(count));
+    meter.on("saved", (count) => warnOfQuota(this.#core, count));
   }
 
   async #start(): Promise<ScheduledTask> {
@@ -197,54 +198,8 @@ export class Resident {
     }
   }
 
-  /** Once for each step down, each month. */
-  #warnOfQuota({ month, calls, limit }: CallCount): void {
-    const { db, notes } = this.#store;
-    const { ownerId } = this.#link.identity.known;
-    const step = `${month} ${limit} ${economyFor(calls, limit)}`;
-    if (!ownerId || !limit || economyFor(calls, limit) === "normal" || notes.get("calls", "warned") === step) return;
-    db.transaction(() => {
-      notes.set("calls", "warned", step);
-      this.#pipeline.courier.say({ id: ownerId }, quotaWarning(calls, limit));
-    });
-  }
-
   #status(): Status {
-    const { profile, models, folders, credentials, mask } = this.setup;
-    const { inbox, outbox, passed, cursors } = this.#store;
-    const { source, identity, vigil, meter } = this.#link;
-    const status: Status = {
-      running: true,
-      profile: profile.name,
-      pid: process.pid,
-      startedAt: this.#startedAt,
-      stopping: this.#stopping.signal.aborted,
-      connection: source.connection,
-      rivals: vigil.rivals,
-      lastEventAt: source.lastEventAt,
-      hearsButtons: source.hearsPresses,
-      buttonProblem: source.pressProblem,
-      commentProblem: source.commentProblem,
-      owner: { id: identity.known.ownerId, problem: identity.problems.ownerId },
-      agent: this.#settings.configured.agent,
-      model: models.chat?.name,
-      access: this.#settings.in().access,
-      workspace: folders.workspace,
-      api: credentials ? "https" : "lark-cli",
-      calls: meter.count,
-      queue: {
-        held: inbox.count("held"),
-        waiting: inbox.count("waiting") + inbox.count("urgent"),
-        running: inbox.count("running"),
-      },
-      outbox: { pending: outbox.countPending() },
-      catchUp: {
-        due: this.#pipeline.catchUp.dueCount,
-        unlistable: cursors.unlistable().map(({ conversation, problem }) => ({ conversation, problem })),
-      },
-      errors: this.#logFile.errors(),
-      refusals: passed.recentRefusals(),
-    };
-    return JSON.parse(JSON.stringify(status), (_key, value) => (typeof value === "string" ? mask(value) : value));
+    const stopping = this.#stopping.signal.aborted;
+    return statusOf(this.#core, { startedAt: this.#startedAt, stopping, errors: this.#logFile.errors() });
   }
 }

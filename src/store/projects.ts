@@ -11,7 +11,7 @@ export interface Project {
   home: string;
 }
 
-/** The sessions that have been open in a terminal, and their way between conversations. */
+/** The sessions that have been open in a terminal, and the direct chat with which they can be shared. */
 export class Projects {
   constructor(
     private readonly db: Database,
@@ -47,15 +47,5 @@ export class Projects {
   /** The owner's, for when nobody has looked up who that is. */
   directChats(): string[] {
     return [...this.notes.all<string>("direct chat").values()];
-  }
-
-  /** It becomes that conversation's current session. */
-  move(session: string, conversation: string): void {
-    this.db.run(
-      `UPDATE sessions SET conversation = ?1,
-       position = (SELECT coalesce(max(position), 0) + 1 FROM sessions WHERE conversation = ?1) WHERE id = ?2`,
-      conversation,
-      session,
-    );
   }
 }

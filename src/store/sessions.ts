@@ -45,6 +45,11 @@ export class Sessions {
     return this.db.get<Session>(sql, conversation, id);
   }
 
+  /** It becomes that conversation's current session. */
+  move(id: string, conversation: string): void {
+    this.db.run(`UPDATE sessions SET conversation = ?1, position = ${NEXT_POSITION} WHERE id = ?2`, conversation, id);
+  }
+
   /** Those that have been used, latest first. */
   recent(conversation: string, limit: number): Session[] {
     const sql = `SELECT ${FIELDS} FROM sessions WHERE conversation = ? AND title <> '' ORDER BY position DESC LIMIT ?`;
@@ -76,9 +81,7 @@ export class Sessions {
 
   currentFor(conversation: string, role: Role): Session {
     const session = this.current(conversation);
-    return (
-      (role !== "owner" && this.db.get<Session>(`SELECT ${FIELDS} FROM sessions WHERE id = ?`, session.id + BESIDE)) ||
-      session
-    );
+    if (role === "owner") return session;
+    return this.db.get<Session>(`SELECT ${FIELDS} FROM sessions WHERE id = ?`, session.id + BESIDE) ?? session;
   }
 }

@@ -38,6 +38,10 @@ export function accessCommands(people: People, channel: Pick<Channel, "listGroup
     throw new Trouble({ en: "Send this in the group that you mean.", zh: "请在对应的群里发送这个命令。" });
   }
 
+  function invitedGroups(): string[] {
+    return invitations.all().flatMap(({ id }) => (isGroup(id) ? id : []));
+  }
+
   function inviteGroups(ids: string[]): Words {
     for (const id of ids) invitations.put({ id, role: "member", name: "" });
     return {
@@ -72,15 +76,8 @@ export function accessCommands(people: People, channel: Pick<Channel, "listGroup
     run(call): CommandReply {
       const what = subjectOf(call.args);
       if (!what) return listing(invitations.all(), "remove");
-      const groups = (): string[] =>
-        what === "all"
-          ? invitations
-              .all()
-              .map(({ id }) => id)
-              .filter(isGroup)
-          : [thisGroup(call)];
       if (what === "group" || what === "all") {
-        for (const id of groups()) invitations.remove(id);
+        for (const id of what === "all" ? invitedGroups() : [thisGroup(call)]) invitations.remove(id);
         return {
           en: "Only people invited by name can use me there now.",
           zh: "现在只有单独邀请过的人可以在群里使用我。",
@@ -88,7 +85,7 @@ export function accessCommands(people: People, channel: Pick<Channel, "listGroup
       }
       const removed = named(call, what === "admin");
       for (const { id } of removed) invitations.remove(id);
-      const isStillIn = invitations.all().some(({ id }) => isGroup(id));
+      const isStillIn = invitedGroups().length > 0;
       return {
         en: `Removed: ${names(removed)}.${isStillIn ? " In an invited group they can still use me." : ""}`,
         zh: `已移除：${names(removed)}。${isStillIn ? "在已邀请的群里，对方仍然可以使用我。" : ""}`,

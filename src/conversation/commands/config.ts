@@ -1,17 +1,17 @@
 import { CHAT_SETTINGS, type Change, EVERYWHERE, type LiveSettings, scopeOf } from "../../config/live-settings.ts";
 import { valueAt } from "../../config/setting-tree.ts";
 import { bullets, code, paragraphs } from "../../core/markdown.ts";
-import { inBoth, type Words } from "../../core/words.ts";
+import { inBoth, verbatim, type Words } from "../../core/words.ts";
 import type { Call, Command, CommandReply } from "./command.ts";
 
 export function configCommands(settings: LiveSettings): Command[] {
   const scopeIn = ({ chatId, message }: Call): string => scopeOf({ id: chatId, type: message.chatType });
-  const shown = (scope: string, path: string[]): string =>
-    code(JSON.stringify(valueAt(settings.in(scope), path)) ?? "–");
+  const shown = (scope: string, { key, path }: Change["setting"]): string =>
+    `\`${key}\` = ${code(JSON.stringify(valueAt(settings.in(scope), path)) ?? "–")}`;
 
   function apply(change: Change): Words {
     settings.apply(change);
-    const now = `\`${change.setting.key}\` = ${shown(change.scope, change.setting.path)}`;
+    const now = shown(change.scope, change.setting);
     return change.scope === EVERYWHERE
       ? { en: `${now}, in every chat that has no value of its own.`, zh: `${now}，对所有未单独设置的聊天生效。` }
       : { en: `${now}, in this chat.`, zh: `${now}，仅对这个聊天生效。` };
@@ -19,9 +19,7 @@ export function configCommands(settings: LiveSettings): Command[] {
 
   function listing(scope: string): Words {
     const changed = settings.changesIn(scope);
-    const lines = CHAT_SETTINGS.map(
-      ({ key, path }) => `\`${key}\` = ${shown(scope, path)}${changed.has(key) ? " ✎" : ""}`,
-    );
+    const lines = CHAT_SETTINGS.map((setting) => shown(scope, setting) + (changed.has(setting.key) ? " ✎" : ""));
     const hint = {
       en: "✎ was changed here. Use `/config key value`, `/config clear key` or `/config clear all`.",
       zh: "✎ 表示在这里改过。用法：`/config 名称 值`、`/config clear 名称`、`/config clear all`。",
@@ -48,7 +46,7 @@ export function configCommands(settings: LiveSettings): Command[] {
       if (key === "clear") return apply(settings.check(scope, value));
       if (value) return apply(settings.check(scope, key, value.replace(/^["“](.*)["”]$/s, "$1")));
       const { setting } = settings.check(scope, key);
-      return inBoth(() => `\`${setting.key}\` = ${shown(scope, setting.path)}`);
+      return verbatim(shown(scope, setting));
     },
   };
 

@@ -70,7 +70,7 @@ export function remoteCommand({ store, channel, composer, courier, people, hears
     if (inbox.hasUnfinished(chatId)) throw new Trouble(BUSY);
     const heading = [projects.of(id)?.folder, title].flatMap((text) => (text ? code(text) : [])).join(" · ");
     db.transaction(() => {
-      projects.move(id, chatId);
+      sessions.move(id, chatId);
       courier.say({ id: chatId }, (language) => ({ markdown: `${heading}\n\n${ON[language]}` }));
     });
     return ON;
@@ -92,7 +92,7 @@ export function remoteCommand({ store, channel, composer, courier, people, hears
       if (!project) return OFF;
       if (args !== "stop") return ON;
       refuseIfOthersWait(conversation);
-      projects.move(id, project.home);
+      sessions.move(id, project.home);
       return BACK;
     },
   };

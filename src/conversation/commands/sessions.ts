@@ -20,9 +20,8 @@ export function sessionCommands({ sessions, inbox }: Store, places: Places, rost
   /** Work begun at the desk. It is the owner's own, and may never have been meant for the chat. */
   async function agentsOwn(call: Call): Promise<AgentSession[]> {
     const { agent, place } = places.of(call, call.by, call.signal);
-    return (
-      (call.by.role === "owner" && call.message.chatType === "direct" && (await agent.listSessions?.(place))) || []
-    );
+    if (call.by.role !== "owner" || call.message.chatType !== "direct") return [];
+    return (await agent.listSessions?.(place)) ?? [];
   }
 
   async function adopt(call: Call): Promise<Words> {

@@ -1,7 +1,7 @@
 import type { Workspace, WorkspaceChoice, Workspaces } from "../../config/workspaces.ts";
-import { bullets, code, codeBlock, paragraphs } from "../../core/markdown.ts";
+import { bullets, code, paragraphs } from "../../core/markdown.ts";
 import { isTerminal } from "../../core/terminal.ts";
-import { inBoth, Trouble, type Words } from "../../core/words.ts";
+import { Trouble, type Words } from "../../core/words.ts";
 import type { Store } from "../../store/store.ts";
 import type { Places } from "../places.ts";
 import type { Call, Command, CommandReply, Timing } from "./command.ts";
@@ -28,14 +28,12 @@ export function workspaceCommands(places: Places, workspaces: Workspaces, { note
   }
 
   function namedFolder(name: string): WorkspaceChoice | undefined {
-    if (!all().has(name))
-      throw new Trouble({
-        en: `No workspace is saved as ${code(name, 60)}.`,
-        zh: `没有名为 ${code(name, 60)} 的工作区。`,
-      });
-    const { path, launcher } = workspaces.resolve(all().get(name));
+    const choices = all();
+    if (!choices.has(name)) throw notSaved(name);
+    const choice = choices.get(name);
+    const { path, launcher } = workspaces.resolve(choice);
     if (!launcher) workspaces.check(path);
-    return all().get(name);
+    return choice;
   }
 
   function enter({ chatId, conversation, message }: Call, choice: WorkspaceChoice | undefined): Words {
@@ -97,7 +95,7 @@ export function workspaceCommands(places: Places, workspaces: Workspaces, { note
         return { en: `Saved as ${code(name)}.`, zh: `已保存为 ${code(name)}。` };
       }
       if (verb !== "remove") return listing(call);
-      if (!all().has(name)) namedFolder(name);
+      if (!all().has(name)) throw notSaved(name);
       keep(name, undefined);
       return {
         en: `${code(name)} is off the list; its folder is untouched.`,
@@ -105,33 +103,19 @@ export function workspaceCommands(places: Places, workspaces: Workspaces, { note
       };
     },
   };
-
-  const diff: Command = {
-    name: "diff",
-    summary: {
-      en: "Show what has changed in the workspace since its last commit",
-      zh: "查看工作区自上次提交以来的改动",
-    },
-    role: "admin",
-    async run({ conversation, chatId, signal }): Promise<CommandReply> {
-      const { path, launcher } = places.workspaceOf(places.chooserFor({ conversation, chatId }));
-      if (launcher)
-        return {
-          en: "This workspace is on another machine. Ask the agent for the diff.",
-          zh: "这个工作区在另一台机器上，请让智能体来查看改动。",
-        };
-      const { changesIn } = await import("../../processes/git-changes.ts");
-      const { summary, patch } = await changesIn(workspaces.check(path), signal);
-      if (!patch) return { en: "Nothing has changed.", zh: "没有任何改动。" };
-      return inBoth(() => paragraphs(codeBlock(summary), codeBlock(patch, "diff")));
-    },
-  };
-  return [cd, ws, diff];
+  return [cd, ws];
 }
 
 function parse(args: string): { verb?: string; name: string } {
   const [, verb, name = ""] = /^(save|use|remove)\s+(\S.{0,59})$/i.exec(args) ?? [];
   return { verb: verb?.toLowerCase(), name };
+}
+
+function notSaved(name: string): Trouble {
+  return new Trouble({
+    en: `No workspace is saved as ${code(name, 60)}.`,
+    zh: `没有名为 ${code(name, 60)} 的工作区。`,
+  });
 }
 
 function shown({ path, launcher }: Workspace): string {

@@ -6,7 +6,7 @@ import type { Log } from "../../core/log.ts";
 import { code } from "../../core/markdown.ts";
 import { conversationOf, type Destination } from "../../core/message.ts";
 import { isTerminal } from "../../core/terminal.ts";
-import { pause } from "../../core/time.ts";
+import { pause, SECOND } from "../../core/time.ts";
 import type { Words } from "../../core/words.ts";
 import type { Entry, Outgoing } from "../../store/outbox.ts";
 import type { Store } from "../../store/store.ts";
@@ -15,6 +15,7 @@ import { Lanes } from "../lanes.ts";
 import { Attempts } from "./attempts.ts";
 import type { Composer, Speech } from "./composer.ts";
 
+const PATIENCE_MS = 30 * SECOND;
 const SEE_BELOW: Words = { en: "See the next message.", zh: "请看下一条消息。" };
 
 /** `since` is when the attempt that succeeded began. */
@@ -24,6 +25,11 @@ export type Receipt =
 export interface Posting extends Pick<Outgoing, "reportTo" | "openFor"> {
   /** A terminal has already shown this in its own way. */
   isShownLive?: boolean;
+}
+
+export interface Waiting extends Pick<Outgoing, "reportTo"> {
+  /** Goes on waiting through a rate limit or a dropped call. */
+  isPatient?: boolean;
 }
 
 export interface CourierOptions {
@@ -88,18 +94,20 @@ export class Courier extends EventEmitter<{ finished: [id: number, problem?: str
   }
 
   /** Posts the parts, and resolves when all are sent, one has failed, or their conversation is held up. */
-  postAndWait(to: Destination, parts: Part[], reportTo: Destination, patienceMs: number): Promise<Receipt> {
+  postAndWait(to: Destination, parts: Part[], { reportTo, isPatient }: Waiting): Promise<Receipt> {
     const ids = this.post(to, parts, { reportTo });
     if (isTerminal(to.id)) return Promise.resolve({ state: "sent", since: Date.now() });
     return new Promise((resolve) => {
+      let latest: Receipt = { state: "delayed", reason: "Feishu is slow" };
       const settle = (receipt: Receipt): void => {
         clearTimeout(timer);
         unwatch();
         resolve(receipt);
       };
-      const timer = setTimeout(settle, patienceMs, { state: "delayed", reason: "Feishu is slow" });
+      const timer = setTimeout(() => settle(latest), PATIENCE_MS);
       const unwatch = this.watch(to, (id, receipt) => {
-        if (receipt.state === "delayed" || (receipt.state === "sent" ? id === ids.at(-1) : ids.includes(id)))
+        if (isPatient && receipt.state === "delayed" && receipt.mayPassSoon) latest = receipt;
+        else if (receipt.state === "delayed" || (receipt.state === "sent" ? id === ids.at(-1) : ids.includes(id)))
           settle(receipt);
       });
     });

@@ -2,6 +2,7 @@ import type { Incoming, Posted, Resource } from "../../core/message.ts";
 import { attributed, describeSpeaker, quoteName } from "../../core/quoting.ts";
 import { replaceMarkers, retell } from "../../core/resources.ts";
 import { clip } from "../../core/text.ts";
+import { MINUTE } from "../../core/time.ts";
 import type { Attachment } from "./attachments.ts";
 import type { Quote } from "./context.ts";
 import { longMaterial, material } from "./material.ts";
@@ -10,7 +11,7 @@ import type { Surroundings } from "./surroundings.ts";
 const FORWARD_LENGTH = 30_000;
 const DISCUSSION_LENGTH = { each: 1500, inAll: 12_000 };
 /** A file cannot carry a mention, so in a group people send it first and ask about it afterwards. */
-const JUST_SENT_MS = 5 * 60_000;
+const JUST_SENT_MS = 5 * MINUTE;
 /** A picture that is sent as a file, to keep its quality, is still a picture. */
 const PICTURE_NAME = /\.(png|jpe?g|webp|gif)$/i;
 const MAY_LACK_FILES = "[This message could not be fetched whole, so files attached to it may be missing]";
@@ -22,13 +23,13 @@ export class Draft {
   constructor(private readonly around: Surroundings) {}
 
   async message(message: Incoming): Promise<string> {
-    const text = replaceMarkers(message, (resource) => this.attach(resource, !message.isSecondHand));
+    const text = replaceMarkers(message, (resource) => this.#attach(resource, !message.isSecondHand));
     if (message.isSecondHand) return longMaterial("Passed on by the user", text, FORWARD_LENGTH, this.around.folder);
     return message.isIncomplete ? `${text}\n\n${MAY_LACK_FILES}` : text;
   }
 
   quote(quote: Quote): Promise<string> {
-    const text = retell(quote, (resource) => this.attach(resource, false));
+    const text = retell(quote, (resource) => this.#attach(resource, false));
     const { quoteLength, folder } = this.around;
     return longMaterial(`The user is replying to this message from ${quote.author}`, text, quoteLength, folder);
   }
@@ -40,7 +41,7 @@ export class Draft {
     for (const message of messages.toReversed()) {
       if (room <= 0) break;
       const isMeant = message.senderId === asker.senderId && asker.sentAt - message.sentAt <= JUST_SENT_MS;
-      const text = retell(message, (resource) => (isMeant ? this.attach(resource, false) : unfetched(resource)));
+      const text = retell(message, (resource) => (isMeant ? this.#attach(resource, false) : unfetched(resource)));
       const entry = attributed(message, clip(text, DISCUSSION_LENGTH.each));
       entries.unshift(entry);
       room -= entry.length;
@@ -54,7 +55,7 @@ export class Draft {
     return message.chatType === "group" ? `[In a group, ${describeSpeaker(message)} says to you:]` : "";
   }
 
-  private attach(resource: Resource, isOwn: boolean): string {
+  #attach(resource: Resource, isOwn: boolean): string {
     const kind = resource.kind === "file" && PICTURE_NAME.test(resource.name ?? "") ? "picture" : resource.kind;
     const known = this.attachments.find(({ key }) => key === resource.key);
     const number = known?.number ?? this.attachments.length + 1;

@@ -11,8 +11,6 @@ import { Draft } from "./draft.ts";
 import { leftOut } from "./notices.ts";
 import { named, type Surroundings } from "./surroundings.ts";
 
-export type { Surroundings };
-
 const MAX_ATTACHMENTS = 20;
 const ONLY_A_MENTION = "[The user mentioned you and wrote nothing else]";
 const QUOTE_MISSING = "[The user is replying to a message that is not available, and has been told]";

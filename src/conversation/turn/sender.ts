@@ -6,8 +6,6 @@ import type { Attachment, Sender } from "../../tools/tool.ts";
 import type { Composer } from "../delivery/composer.ts";
 import type { Courier } from "../delivery/courier.ts";
 
-const PATIENCE_MS = 30_000;
-
 /** What one turn's tools send. It sees to it that a drawn picture reaches the chat exactly once. */
 export class TurnSender implements Sender {
   /** Whether the user already has something from this turn. */
@@ -46,7 +44,7 @@ export class TurnSender implements Sender {
   }
 
   async #send(parts: Part[], to: Destination): Promise<string> {
-    const receipt = await this.courier.postAndWait(to, parts, this.#here, PATIENCE_MS);
+    const receipt = await this.courier.postAndWait(to, parts, { reportTo: this.#here });
     if (receipt.state === "failed") throw new Error(`Feishu refused it: ${receipt.reason}`);
     this.hasSentHere ||= to === this.#here;
     return receipt.state === "sent"

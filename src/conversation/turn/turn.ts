@@ -19,7 +19,7 @@ export const MAX_BURST = 20;
 const CANCEL_GRACE_MS = 5 * SECOND;
 
 /** One attempt at a turn, as the agent's side sees it. */
-export interface Job {
+export interface TurnAttempt {
   turnId: number;
   conversation: string;
   starter: Person;
@@ -37,7 +37,7 @@ export interface Job {
 
 export interface TurnOptions {
   store: Store;
-  work(job: Job): Promise<void>;
+  work(attempt: TurnAttempt): Promise<void>;
   reply: Outlet;
   /** Hears each attempt, and the one ending. */
   tell(event: TurnEvent): void;
@@ -190,7 +190,7 @@ export class Turn {
     };
   }
 
-  #takeSteered(signal: AbortSignal): ReturnType<Job["steered"]> {
+  #takeSteered(signal: AbortSignal): ReturnType<TurnAttempt["steered"]> {
     const rows = this.#steered.splice(0);
     const claim = (): boolean => {
       const isRecalled = rows.some(({ message }) => !this.options.store.inbox.has(message.id));

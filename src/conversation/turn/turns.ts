@@ -43,7 +43,7 @@ export class Turns {
         reply,
         tell: (event) => this.options.feed.tell(conversation, event),
         silenceMinutes: (): number => (errand ? 0 : settings.in(message.chatId).timeoutMinutes),
-        work: (job) => workshop.work(job, errand),
+        work: (attempt) => workshop.work(attempt, errand),
       });
       if (errand) errand.signal.addEventListener("abort", () => turn.stop());
       else if (turn.card === undefined) this.acknowledge(rows.at(-1) as Accepted);

@@ -15,7 +15,7 @@ import type { People } from "../people.ts";
 import type { Assignment, Places } from "../places.ts";
 import { type Prepared, prepare } from "../prepare/prepare.ts";
 import type { Requests } from "../requests/requests.ts";
-import type { Job } from "./turn.ts";
+import type { TurnAttempt } from "./turn.ts";
 
 export interface WorkshopOptions {
   store: Store;
@@ -32,33 +32,33 @@ export interface WorkshopOptions {
   mask: Mask;
 }
 
-/** Puts a job before its agent: the prompt, the tools and the rights of whoever started it. */
+/** Puts a turn before its agent: the prompt, the tools and the rights of whoever started it. */
 export class Workshop {
   constructor(private readonly options: WorkshopOptions) {}
 
-  async work(job: Job, errand?: Errand): Promise<void> {
+  async work(attempt: TurnAttempt, errand?: Errand): Promise<void> {
     const { store, places, errands, tools, extensions, mask } = this.options;
-    const { turnId, conversation, starter, messages, emit, signal } = job;
+    const { turnId, conversation, starter, messages, emit, signal } = attempt;
     const last = messages.at(-1) as Incoming;
     const assigned = places.ready(places.of({ conversation, chatId: last.chatId }, starter, signal));
     const { name, agent, place } = assigned;
     if (errand) place.access = lowestAccess(place.access, errand.maxAccess);
     const since = this.#readSince(last, conversation, starter);
-    const { input, isEmpty, typed } = await this.#prepare(messages, job, assigned, since);
+    const { input, isEmpty, typed } = await this.#prepare(messages, attempt, assigned, since);
     if (isEmpty) return emit({ type: "end", outcome: "completed" });
     const reports = errands.reportsFor(conversation, starter);
     input.text = reports.text + input.text;
 
     store.sessions.use(place.session, oneLine(mask(typed || last.text || "…"), 60));
-    const usual = this.#toolContext(job, place, last);
+    const usual = this.#toolContext(attempt, place, last);
     const context = errand?.narrow(usual) ?? usual;
     const take = async (): Promise<Input | undefined> => {
-      const steered = job.steered();
-      const more = steered.messages.length > 0 ? await this.#prepare(steered.messages, job, assigned) : undefined;
+      const steered = attempt.steered();
+      const more = steered.messages.length > 0 ? await this.#prepare(steered.messages, attempt, assigned) : undefined;
       return more && steered.claim() ? { ...more.input, typed: more.typed } : undefined;
     };
     const { asker, willAct } = context;
-    const steering = { take, onWaiting: job.onSteered };
+    const steering = { take, onWaiting: attempt.onSteered };
     const request = { ...place, turnId, starter, input, steering, asker, willAct };
     await extensions.run({ name, agent, request, tools, context, typed }, emit);
     if (!signal.aborted) reports.markSeen();
@@ -67,7 +67,7 @@ export class Workshop {
 
   async #prepare(
     messages: Incoming[],
-    job: Job,
+    attempt: TurnAttempt,
     { agent, place }: Assignment,
     discussionSince?: number,
   ): Promise<Prepared> {
@@ -84,12 +84,12 @@ export class Workshop {
       ownText: (id) => ownText(store, id),
       nameOf: (id) => people.nameOf(id),
       discussion: discussionSince === undefined ? undefined : { since: discussionSince, isKnown },
-      keepsakes: job.keepsakes,
-      signal: job.signal,
+      keepsakes: attempt.keepsakes,
+      signal: attempt.signal,
     });
     if (prepared.discussionRefused)
-      store.cursors.noteProblem(job.conversation, "the bot may not read this group's history");
-    for (const notice of prepared.notices) job.emit({ type: "notice", notice });
+      store.cursors.noteProblem(attempt.conversation, "the bot may not read this group's history");
+    for (const notice of prepared.notices) attempt.emit({ type: "notice", notice });
     return prepared;
   }
 
@@ -107,12 +107,12 @@ export class Workshop {
   }
 
   #toolContext(
-    job: Job,
+    attempt: TurnAttempt,
     { session, workspace, launcher, attachments, access }: Placement,
     message: Incoming,
   ): Omit<ToolContext, "mask"> {
     const { store, settings, requests, folders, models } = this.options;
-    const { turnId, conversation, starter, sender, signal } = job;
+    const { turnId, conversation, starter, sender, signal } = attempt;
     const { allow } = settings.configured;
     // What the settings list is the owner's own; a member gets the workspace and the chat that they are in.
     const listed = ranksAs(starter.role, "admin")
@@ -142,7 +142,7 @@ export class Workshop {
       ),
       imageModel: models.image,
       sender,
-      asker: requests.askerFor({ ...job, to: replyDestination(message), chatType: message.chatType, session }),
+      asker: requests.askerFor({ ...attempt, to: replyDestination(message), chatType: message.chatType, session }),
       signal,
       willAct: (): void => store.inbox.markActed(turnId),
     };

@@ -1,4 +1,5 @@
 import { openTasks } from "../../conversation/commands/tasks.ts";
+import { maskData } from "../../core/secrets.ts";
 import {
   type ListedSession,
   type News,
@@ -12,7 +13,7 @@ import {
 import { clip } from "../../core/text.ts";
 import { type Words, wordsOf } from "../../core/words.ts";
 import type { Skill } from "../../skills/skill.ts";
-import type { Core } from "./core.ts";
+import type { Core } from "../core.ts";
 import { inventory, larkSkills } from "./inventory.ts";
 import { Seat, shown } from "./seat.ts";
 import { sendOut } from "./send.ts";
@@ -50,7 +51,7 @@ export class Attendant implements TerminalApi {
   }
 
   async sessions(folder: string): Promise<ListedSession[]> {
-    return this.#masked(listSessions(this.core, folder));
+    return maskData(listSessions(this.core, folder), this.core.setup.mask);
   }
 
   tasks(): Promise<Words> {
@@ -94,11 +95,6 @@ export class Attendant implements TerminalApi {
   }
 
   #tell(news: News): void {
-    this.onNews(this.#masked(news));
-  }
-
-  #masked<Value>(value: Value): Value {
-    const { mask } = this.core.setup;
-    return JSON.parse(JSON.stringify(value, (_key, part) => (typeof part === "string" ? mask(part) : part)));
+    this.onNews(maskData(news, this.core.setup.mask));
   }
 }

@@ -1,11 +1,13 @@
 // Several processes may serve terminals from one database. Each of the terminal's conversations is held by one at most.
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import type { Speech } from "../../conversation/delivery/composer.ts";
 import { dropped, interrupted } from "../../conversation/notices.ts";
 import { replyDestination } from "../../core/message.ts";
 import { isTerminal } from "../../core/terminal.ts";
+import type { Accepted } from "../../store/inbox.ts";
 import { tryLock } from "../../store/lock.ts";
-import type { Core } from "./core.ts";
+import type { Core } from "../core.ts";
 
 /** Returns the release, or nothing if another terminal holds the conversation. */
 export function hold(core: Core, conversation: string): (() => void) | undefined {
@@ -27,22 +29,22 @@ export function settleAbandoned(core: Core): void {
 }
 
 /** The messages behind the running turn would otherwise run with nobody there. */
-export function dropWaiting({ store, pipeline }: Core, conversation: string): void {
-  const rows = store.inbox.queue(conversation, "waiting");
-  if (!rows[0]) return;
-  store.inbox.finish(rows);
-  pipeline.courier.say(replyDestination(rows[0].message), dropped(rows));
+export function dropWaiting(core: Core, conversation: string): void {
+  conclude(core, core.store.inbox.queue(conversation, "waiting"), dropped);
 }
 
 /** Whoever opens a session next may have come with something else in mind, so nothing starts again by itself. */
-function endUnfinished({ store, pipeline }: Core, conversation: string): void {
-  const rows = (["running", "waiting", "urgent"] as const)
-    .flatMap((state) => store.inbox.inState(state))
-    .filter((row) => row.conversation === conversation);
+function endUnfinished(core: Core, conversation: string): void {
+  const states = ["running", "waiting", "urgent"] as const;
+  const rows = states.flatMap((state) => core.store.inbox.queue(conversation, state));
+  conclude(core, rows, interrupted);
+}
+
+function conclude({ store, pipeline }: Core, rows: Accepted[], notice: (rows: Accepted[]) => Speech): void {
   const [first] = rows;
   if (!first) return;
   store.db.transaction(() => {
     store.inbox.finish(rows);
-    pipeline.courier.say(replyDestination(first.message), interrupted(rows));
+    pipeline.courier.say(replyDestination(first.message), notice(rows));
   });
 }

@@ -7,7 +7,7 @@ import { firstOfEachName, shelvesFor } from "../../extensions/shelves.ts";
 import { templatesOn } from "../../extensions/templates.ts";
 import { LarkSkills } from "../../skills/lark.ts";
 import type { Skill } from "../../skills/skill.ts";
-import type { Core } from "./core.ts";
+import type { Core } from "../core.ts";
 
 /** lark-cli is asked once for each of its versions. */
 export async function larkSkills({ setup: { cli, installation, profile } }: Core): Promise<Skill[]> {

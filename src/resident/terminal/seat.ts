@@ -13,7 +13,7 @@ import { type Asked, isTerminal, type News, type Saying, TERMINAL_USER } from ".
 import { oneLine } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import { verbatim } from "../../core/words.ts";
-import type { Core } from "./core.ts";
+import type { Core } from "../core.ts";
 import { dropWaiting } from "./hold.ts";
 import { MaskedText } from "./masked-text.ts";
 import { messagesOf } from "./messages.ts";
@@ -100,7 +100,7 @@ export class Seat {
     const request = this.#requests().find((pending) => pending.code === code);
     if (!request) throw new SetupError("That request has already been decided, or has expired.");
     if (request.question) return void answer(request, chosenOption(request.question, text));
-    decide(request, decision === "session" && !request.approval.grant ? "once" : (decision ?? "denied"));
+    decide(request, decision ?? "denied");
     return decision ? undefined : { text };
   }
 
@@ -166,7 +166,7 @@ export class Seat {
     const current = sessions.current(now).id;
     if (current !== this.#session) {
       if (now === home) this.#session = current;
-      else projects.move(this.#session, home);
+      else sessions.move(this.#session, home);
       if (!projects.of(this.#session)) projects.set(this.#session, { folder, chatId, home });
     }
     const conversation = sessions.conversationOf(this.#session) ?? home;

@@ -1,20 +1,16 @@
 import type { Composer } from "../../conversation/delivery/composer.ts";
-import type { Courier, Receipt } from "../../conversation/delivery/courier.ts";
+import type { Courier } from "../../conversation/delivery/courier.ts";
 import { oversize } from "../../core/admission.ts";
-import type { Part } from "../../core/channel.ts";
 import { messageOf, SetupError } from "../../core/errors.ts";
 import type { Mask } from "../../core/secrets.ts";
 import type { Sending } from "../../core/terminal.ts";
-import { SECOND } from "../../core/time.ts";
 import { verbatim } from "../../core/words.ts";
 import type { IdentityLookup } from "../../lark/identity.ts";
 import { readRegularFile } from "../../tools/disk.ts";
 import { asFile, asImage, MAX_PICTURE_BYTES } from "../../tools/send.ts";
 import type { Attachment } from "../../tools/tool.ts";
 
-const PATIENCE_MS = 30 * SECOND;
-
-export interface Outlet {
+interface SendOptions {
   composer: Composer;
   courier: Courier;
   identity: IdentityLookup;
@@ -22,34 +18,16 @@ export interface Outlet {
 }
 
 /** Nothing is posted unless every part can be. Resolves to why the message still waits, if it does. */
-export async function sendOut({ to, text, files }: Sending, outlet: Outlet): Promise<string | undefined> {
-  const { composer, courier, identity, mask } = outlet;
+export async function sendOut({ to, text, files }: Sending, options: SendOptions): Promise<string | undefined> {
+  const { composer, courier, identity, mask } = options;
   if (text && oversize({ text, resources: [] })) throw new SetupError("The text is too long. Send it with --file.");
   const attachments = await Promise.all(files.map((file) => attachmentOf(file, mask)));
   const id = to ?? identity.known.ownerId ?? (await identity.findOwner().catch(unknownOwner));
   const parts = [...(text ? composer.say(id, verbatim(text)) : []), ...attachments.map((one) => composer.file(one))];
-  const receipt = await deliver(courier, id, parts);
+  // Patient, as there may be no resident to try again.
+  const receipt = await courier.postAndWait({ id }, parts, { isPatient: true });
   if (receipt.state === "failed") throw new SetupError(`Feishu refused it: ${receipt.reason}`);
   return receipt.state === "delayed" ? receipt.reason : undefined;
-}
-
-/** Unlike a tool, it sits out a rate limit or a dropped call, as there may be no resident to try again. */
-function deliver(courier: Courier, to: string, parts: Part[]): Promise<Receipt> {
-  const ids = courier.post({ id: to }, parts);
-  return new Promise((resolve) => {
-    let latest: Receipt = { state: "delayed", reason: "Feishu is slow" };
-    const settle = (receipt: Receipt): void => {
-      clearTimeout(timer);
-      unwatch();
-      resolve(receipt);
-    };
-    const timer = setTimeout(() => settle(latest), PATIENCE_MS);
-    const unwatch = courier.watch({ id: to }, (id, receipt) => {
-      if (receipt.state === "delayed" && receipt.mayPassSoon) latest = receipt;
-      else if (receipt.state === "delayed" || (receipt.state === "sent" ? id === ids.at(-1) : ids.includes(id)))
-        settle(receipt);
-    });
-  });
 }
 
 async function attachmentOf({ kind, path }: Sending["files"][number], mask: Mask): Promise<Attachment> {

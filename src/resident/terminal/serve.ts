@@ -2,9 +2,9 @@ import type { Socket } from "node:net";
 import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
 import { readJsonLines } from "../../processes/json-lines.ts";
+import type { Core } from "../core.ts";
 import { Attendant } from "./attendant.ts";
 import type { Reply } from "./client.ts";
-import type { Core } from "./core.ts";
 
 const [text, flag] = [z.string().optional(), z.boolean().optional()];
 const opening = z.object({ folder: z.string(), session: text, latest: flag, unattended: flag });

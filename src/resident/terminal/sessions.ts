@@ -6,7 +6,7 @@ import { code } from "../../core/markdown.ts";
 import { type ListedSession, type Opening, TERMINAL_PREFIX, TERMINAL_USER } from "../../core/terminal.ts";
 import type { Words } from "../../core/words.ts";
 import type { Project } from "../../store/projects.ts";
-import type { Core } from "./core.ts";
+import type { Core } from "../core.ts";
 import { hold } from "./hold.ts";
 
 const SESSIONS_LISTED = 20;
@@ -70,7 +70,7 @@ function takeExisting(core: Core, session: string, { unattended }: Opening): Tak
     const release = hold(core, project.home);
     if (!release) throw new SetupError(`Session ${session} is open in another terminal.`);
     projects.set(session, project);
-    if (!staysShared) projects.move(session, project.home);
+    if (!staysShared) sessions.move(session, project.home);
     // The chat would otherwise fall back into a session that was left long ago.
     if (!known && isCurrent) sessions.begin(now, Date.now());
     return { ...project, session, release };
