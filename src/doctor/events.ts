@@ -5,6 +5,7 @@ import type { Finding } from "../core/finding.ts";
 import type { Status } from "../core/status.ts";
 import { MESSAGE_EVENT, PRESS_EVENT } from "../lark/cli/event-line.ts";
 import { COMMENT_EVENT } from "../lark/comments/event.ts";
+import { listsComments } from "../lark/events/cli-comments.ts";
 import { RECALL_EVENT } from "../lark/events/socket-events.ts";
 import { countConnections } from "../lark/events/vigil.ts";
 import { type App, consoleLink, linkToAdd } from "./app.ts";
@@ -39,7 +40,7 @@ export async function checkEvents(app: App, settings: Settings, profile: Profile
           fix: { en: `Add the event \`${event}\`, then publish the app.`, zh: `请添加事件 \`${event}\` 并发布应用。` },
           link: linkToAdd(app, { events: [event] }),
         };
-  const hearsComments = usesSocket(settings) || (await listsComments(app));
+  const hearsComments = usesSocket(settings) || (await listsComments(app.cli));
   return [
     subscription("events", MESSAGE_EVENT, "fail", "messages", "消息"),
     ...(usesSocket(settings) ? [subscription("events", RECALL_EVENT, "off", "recalled messages", "消息撤回")] : []),
@@ -110,13 +111,6 @@ function deafToComments({ brand }: App, { app }: Settings, profile: Profile): Fi
     },
     fix: { en: `To turn them on, run ${steps.join(", then ")}.`, zh: `如需开启，请依次运行 ${steps.join("、")}。` },
   };
-}
-
-function listsComments({ cli }: App): Promise<boolean> {
-  return cli.run(["event", "list", "--json"], { timeoutMs: 20_000 }).then(
-    (listing) => listing.includes(`"${COMMENT_EVENT}"`),
-    () => false,
-  );
 }
 
 function read({ call, id }: App, below: string, query: Record<string, string> = {}): Promise<unknown> {

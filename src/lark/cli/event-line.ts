@@ -2,12 +2,10 @@ import * as z from "zod";
 import type { Incoming, Press } from "../../core/message.ts";
 import { parseJson } from "../../core/text.ts";
 import { readRendered } from "../inbound/rendered.ts";
-import { id, mentionList, milliseconds, optionalId, quotedIdOf } from "../inbound/shapes.ts";
+import { id, mentionList, milliseconds, optionalId, pressTime, quotedIdOf } from "../inbound/shapes.ts";
 
 export const MESSAGE_EVENT = "im.message.receive_v1";
 export const PRESS_EVENT = "card.action.trigger";
-
-const MILLISECOND_DIGITS = 13;
 
 /** One line of `event consume im.message.receive_v1`. */
 export const messageEvent = z
@@ -50,8 +48,7 @@ export const pressEvent = z
     operator_id: id,
     chat_id: id,
     message_id: id,
-    // lark-cli calls this milliseconds, but passes on the platform's figure, which for a press is in microseconds.
-    timestamp: z.string().regex(/^\d{13}(\d{3})?$/),
+    timestamp: pressTime,
     action_value: z
       .string()
       .transform(parseJson)
@@ -63,7 +60,7 @@ export const pressEvent = z
       senderId: line.operator_id,
       chatId: line.chat_id,
       cardMessageId: line.message_id,
-      sentAt: Number(line.timestamp.slice(0, MILLISECOND_DIGITS)),
+      sentAt: line.timestamp,
       command: line.action_value.command,
     }),
   );

@@ -4,6 +4,8 @@ import { readJsonLines } from "../../processes/json-lines.ts";
 import { readFailure, toCallError } from "../cli/failure.ts";
 import type { LarkCli } from "../cli/program.ts";
 
+/** For a child that ended for a passing reason. */
+export const RESTART = { firstMs: 200, maxMs: 30_000 };
 const STDERR_KEPT = 8000;
 /** However short the setting, a start must have time for its own calls. */
 const MIN_START_MS = 10_000;

@@ -5,6 +5,8 @@ import type { Endpoint } from "./socket-endpoint.ts";
 
 /** The SDK is handed its endpoint, so it never sees the real ones. It only checks their form. */
 const NO_CREDENTIALS = { appId: "cli_0000000000000000", appSecret: "unused" };
+/** The SDK says this of an empty pong, which Feishu may send. It counts the pong all the same. */
+const EMPTY_PONG = "invalid pong payload";
 
 export interface ConnectionOptions {
   /** For the handshake, and for the answer to each ping. */
@@ -33,6 +35,7 @@ export async function holdConnection({ url, pingSeconds }: Endpoint, options: Co
   let isOpen = false;
   const complain = (...parts: unknown[]): void => {
     const problem = oneLine(parts.flat().join(" ").replace("[ws]", "").replaceAll(url, "the endpoint"));
+    if (problem.startsWith(EMPTY_PONG)) return;
     if (isOpen) onTrouble(problem);
     else end(`cannot connect to ${new URL(url).host}: ${problem}`);
   };

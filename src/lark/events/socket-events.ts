@@ -3,7 +3,16 @@ import type { Incoming, Press, Recall } from "../../core/message.ts";
 import { MESSAGE_EVENT, PRESS_EVENT } from "../cli/event-line.ts";
 import { COMMENT_EVENT, rawComment } from "../comments/event.ts";
 import { readContent } from "../inbound/content.ts";
-import { id, listOf, milliseconds, optionalId, optionalText, quotedIdOf } from "../inbound/shapes.ts";
+import {
+  faultyFields,
+  id,
+  listOf,
+  milliseconds,
+  optionalId,
+  optionalText,
+  pressTime,
+  quotedIdOf,
+} from "../inbound/shapes.ts";
 
 export const RECALL_EVENT = "im.message.recalled_v1";
 
@@ -61,8 +70,7 @@ const received = z
 
 const pressed = z
   .object({
-    // In microseconds, unlike an event's.
-    header: z.object({ event_id: id, create_time: z.string().regex(/^\d{13}(\d{3})?$/) }),
+    header: z.object({ event_id: id, create_time: pressTime }),
     event: z.object({
       operator: person,
       action: z.object({ value: z.object({ command: z.string().min(1) }) }),
@@ -77,7 +85,7 @@ const pressed = z
         senderId: operator.open_id,
         chatId: context.open_chat_id,
         cardMessageId: context.open_message_id,
-        sentAt: Number(header.create_time.slice(0, 13)),
+        sentAt: header.create_time,
         command: action.value.command,
       },
     }),
@@ -100,7 +108,5 @@ const envelope = z.object({ header: z.object({ event_type: z.string() }) });
 export function readEvent(event: unknown): Heard {
   const result = SCHEMAS.get(envelope.safeParse(event).data?.header.event_type ?? "")?.safeParse(event);
   if (!result) return { type: "other" };
-  return (
-    result.data ?? { type: "unreadable", fields: result.error.issues.map(({ path }) => path.join(".")).join(", ") }
-  );
+  return result.data ?? { type: "unreadable", fields: faultyFields(result.error) };
 }

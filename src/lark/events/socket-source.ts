@@ -1,21 +1,17 @@
-import { EventEmitter } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { backoffMs } from "../../core/backoff.ts";
 import { CallError } from "../../core/channel.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/log.ts";
 import type { Incoming } from "../../core/message.ts";
-import type { Connection } from "../../core/status.ts";
 import { MINUTE, pause, SECOND } from "../../core/time.ts";
 import type { Credentials } from "../https/token.ts";
 import { findEndpoint } from "./socket-endpoint.ts";
 import { readEvent } from "./socket-events.ts";
-import type { EventSource, SourceEvents } from "./source.ts";
+import { EventSource, HEALTHY_MS } from "./source.ts";
 
 const RECONNECT = { firstMs: 100, maxMs: 30 * SECOND };
 const AWAIT_OWNER = { firstMs: 2 * SECOND, maxMs: 5 * MINUTE };
-/** A connection that lived this long resets the back-off. */
-const HEALTHY_MS = 10 * SECOND;
 
 export interface SocketSourceOptions {
   credentials: Credentials;
@@ -27,60 +23,40 @@ export interface SocketSourceOptions {
  * Events over a long connection of Roost's own. Listeners store what they are given before they return, and only
  * then is the event acknowledged.
  */
-export class SocketSource extends EventEmitter<SourceEvents> implements EventSource {
-  connection: Connection = { state: "starting" };
-  lastEventAt: number | undefined;
+export class SocketSource extends EventSource {
   readonly pressProblem = undefined;
   readonly commentProblem = undefined;
-  #isStopping = false;
-  /** Ends the present connection, or the wait for the next. */
-  #round = new AbortController();
-  #supervising: Promise<void> | undefined;
+  #failures = 0;
   #batch: { messages: Incoming[]; stored: Promise<void> } | undefined;
 
   constructor(private readonly options: SocketSourceOptions) {
-    super();
+    super(options.log);
   }
 
   get hearsPresses(): boolean {
     return this.connection.state === "listening";
   }
 
-  start(): void {
-    this.#supervising = this.#supervise();
-  }
+  protected async round(signal: AbortSignal): Promise<void> {
+    const startedAt = Date.now();
+    const ending = await this.#connect(signal).catch((error: unknown) => error);
+    const wasHealthy = Date.now() - startedAt > HEALTHY_MS && this.connection.state === "listening";
+    this.#failures = wasHealthy ? 1 : this.#failures + 1;
 
-  rebuild(why: string): void {
-    this.#round.abort(why);
-  }
-
-  async stop(): Promise<void> {
-    this.#isStopping = true;
-    this.#round.abort();
-    await this.#supervising;
-    await this.#batch?.stored.catch(() => undefined);
-    this.#become({ state: "stopped" });
-  }
-
-  async #supervise(): Promise<void> {
-    for (let failures = 1; !this.#isStopping; failures++) {
-      this.#round = new AbortController();
-      const { signal } = this.#round;
-      const startedAt = Date.now();
-      const ending = await this.#connect(signal).catch((error: unknown) => error);
-      if (Date.now() - startedAt > HEALTHY_MS && this.connection.state === "listening") failures = 1;
-
-      if (!signal.aborted) {
-        const needsOwner = ending instanceof CallError && ending.kind === "setup";
-        this.#become({ state: needsOwner ? "restarting" : "reconnecting", problem: messageOf(ending) });
-        await pause(backoffMs(failures, needsOwner ? AWAIT_OWNER : RECONNECT, Math.random()), signal);
-      }
-      if (typeof signal.reason === "string") this.#become({ state: "reconnecting", problem: signal.reason });
+    if (!signal.aborted) {
+      const needsOwner = ending instanceof CallError && ending.kind === "setup";
+      this.become({ state: needsOwner ? "restarting" : "reconnecting", problem: messageOf(ending) });
+      await pause(backoffMs(this.#failures, needsOwner ? AWAIT_OWNER : RECONNECT, Math.random()), signal);
     }
+    if (typeof signal.reason === "string") this.become({ state: "reconnecting", problem: signal.reason });
+  }
+
+  protected async windUp(): Promise<void> {
+    await this.#batch?.stored.catch(() => undefined);
   }
 
   async #connect(signal: AbortSignal): Promise<string> {
-    const { credentials, timeoutMs, log } = this.options;
+    const { credentials, timeoutMs } = this.options;
     const [endpoint, { holdConnection }] = await Promise.all([
       findEndpoint(credentials, timeoutMs, signal),
       import("./socket-connection.ts"),
@@ -88,9 +64,9 @@ export class SocketSource extends EventEmitter<SourceEvents> implements EventSou
     return holdConnection(endpoint, {
       timeoutMs,
       signal,
-      onOpen: (): void => this.#become({ state: "listening" }),
+      onOpen: (): void => this.become({ state: "listening" }),
       onEvent: (event): Promise<object | undefined> => this.#receive(event),
-      onTrouble: (problem): void => log.warn({ problem }, "trouble on the connection"),
+      onTrouble: (problem): void => this.log.warn({ problem }, "trouble on the connection"),
     });
   }
 
@@ -101,7 +77,7 @@ export class SocketSource extends EventEmitter<SourceEvents> implements EventSou
     if (heard.type === "message") await this.#handOver(heard.message);
     else if (heard.type === "recall") this.emit("recall", heard.recall);
     else if (heard.type === "press") this.emit("press", heard.press);
-    else if (heard.type === "unreadable") this.options.log.warn({ fields: heard.fields }, "skipped an event");
+    else if (heard.type === "unreadable") this.log.warn({ fields: heard.fields }, "skipped an event");
     return heard.type === "press" ? {} : undefined;
   }
 
@@ -117,13 +93,5 @@ export class SocketSource extends EventEmitter<SourceEvents> implements EventSou
       }),
     };
     return this.#batch.stored;
-  }
-
-  #become(connection: Connection): void {
-    if (JSON.stringify(connection) === JSON.stringify(this.connection)) return;
-    this.connection = connection;
-    if ("problem" in connection) this.options.log.warn({ problem: connection.problem }, connection.state);
-    else this.options.log.info({}, connection.state);
-    this.emit("connection", connection);
   }
 }
