@@ -31,14 +31,14 @@ export function withComments(chats: Channel, call: LarkCall): Channel {
     },
 
     async listMessages(listing, signal): Promise<{ messages: Posted[]; next?: string }> {
-      const { chatId, threadId, since = 0, newestFirst, pageSize } = listing;
+      const { chatId, threadId, since = 0, newestFirst, pageSize, page } = listing;
       if (!isDocument(chatId)) return chats.listMessages(listing, signal);
       const { replies } = await (await api()).thread(addressOf(chatId, threadId), signal);
       // A reply in the same second as `since` may well have come after it.
       const timed = replies.map((reply) =>
         reply.sentAt > since - SECOND ? { ...reply, sentAt: Math.max(since, reply.sentAt) } : reply,
       );
-      return { messages: (newestFirst ? timed.toReversed() : timed).slice(0, pageSize) };
+      return pageAfter(page, newestFirst ? timed.toReversed() : timed, pageSize);
     },
 
     async send(to, part, key, signal): Promise<string> {
@@ -57,6 +57,12 @@ export function withComments(chats: Channel, call: LarkCall): Channel {
       return (await api()).react(addressOf(messageId), emoji, signal);
     },
   };
+}
+
+/** A page is named by the reply before it, so that replies added meanwhile do not shift it. */
+function pageAfter(lastId: string | undefined, all: Posted[], size: number): { messages: Posted[]; next?: string } {
+  const rest = all.slice(all.findIndex(({ id }) => id === lastId) + 1);
+  return { messages: rest.slice(0, size), next: rest.length > size ? rest[size - 1]?.id : undefined };
 }
 
 async function post(api: CommentApi, to: Destination, text: string, signal: AbortSignal): Promise<string> {
