@@ -10,6 +10,13 @@ import { addServiceCommands } from "./cli/service.ts";
 import { messageOf, SetupError } from "./core/errors.ts";
 
 const program = new Command("roost").description(manifest.description).version(manifest.version);
+program.addHelpText(
+  "after",
+  `
+Without a command:
+  roost            talk to the agent in this folder
+  roost -p "task"  do one task and print the answer; \`roost chat --help\` has the options`,
+);
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 // Each subcommand is loaded on demand, so that `roost status` does not pay for the resident's libraries.
@@ -67,7 +74,10 @@ program
   .description("show the end of the log")
   .option("-f, --follow", "keep showing new lines")
   .action(async (options) => (await import("./cli/logs.ts")).logs(options));
-for (const add of [addDoctorCommand, addConfigCommands, addServiceCommands, addProfileCommands]) add(program);
+addDoctorCommand(program);
+addConfigCommands(program);
+addServiceCommands(program);
+addProfileCommands(program);
 program
   .command("demo")
   .description("try Roost in a browser against a simulated Feishu, with no account")

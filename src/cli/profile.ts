@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { DEFAULT_PROFILE, existing, findProfile } from "../config/profile.ts";
 
-/** These would take a misspelt name for a new profile with nothing in it. */
-const NEED_THE_PROFILE = ["chat", "config", "doctor", "logs", "restart", "send", "status", "stop"];
+/** These make the profile, or need none. Any other would take a misspelt name for a new profile with nothing in it. */
+const TAKE_ANY_NAME = ["init", "run", "start", "service", "demo", "profile", "ps"];
 
 export function addProfileCommands(program: Command): void {
   program
@@ -10,7 +10,7 @@ export function addProfileCommands(program: Command): void {
     .configureHelp({ showGlobalOptions: true })
     .hook("preSubcommand", (_, command) => {
       const { profile = "" } = program.opts();
-      if (profile !== "" && profile !== DEFAULT_PROFILE && NEED_THE_PROFILE.includes(command.name()))
+      if (profile !== "" && profile !== DEFAULT_PROFILE && !TAKE_ANY_NAME.includes(command.name()))
         existing(findProfile(process.env));
     })
     // The processes that Roost starts learn of the choice this way too.
