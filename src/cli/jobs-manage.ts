@@ -10,6 +10,7 @@ import { askResident } from "../resident/control.ts";
 import type { Run } from "../store/job-runs.ts";
 import type { Job } from "../store/jobs.ts";
 import { openStore, type Store } from "../store/store.ts";
+import { table } from "./table.ts";
 
 const RUNS_SHOWN = 20;
 
@@ -19,9 +20,7 @@ export function list({ json }: { json?: boolean }): Promise<void> {
     if (json)
       return printJson(rows.map(({ job, last }) => ({ ...jobJson(job), lastRun: last ? runJson(last) : null })));
     const cells = rows.map(({ job, last }) => [job.name, describeSchedule(job.plan, "en"), summarise(job, last, "en")]);
-    const widths = [0, 1].map((column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
-    const lines = cells.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  "));
-    print(lines.join("\n") || "There are no jobs. `roost jobs add` makes one.");
+    print(table(cells) || "There are no jobs. `roost jobs add` makes one.");
   });
 }
 

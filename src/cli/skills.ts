@@ -12,6 +12,7 @@ import { LarkSkills } from "../skills/lark.ts";
 import { searchIndex } from "../skills/search.ts";
 import { terminalInstaller } from "./confirm.ts";
 import { type ProjectOption, projectToList, warnOf } from "./project.ts";
+import { table } from "./table.ts";
 
 export async function list(options: ProjectOption): Promise<void> {
   const profile = findProfile(process.env);
@@ -25,9 +26,8 @@ export async function list(options: ProjectOption): Promise<void> {
     ...stored.map((skill) => ({ ...skill, from: skill.shelf.label })),
     ...lark.skills.map((skill) => ({ ...skill, from: "lark-cli" })),
   ]);
-  const widest = (key: "name" | "from"): number => Math.max(...skills.map((skill) => skill[key].length)) + 2;
-  for (const { name, from, description } of skills)
-    console.log(name.padEnd(widest("name")) + from.padEnd(widest("from")) + plainLine(description, 100));
+  const rows = skills.map(({ name, from, description }) => [name, from, plainLine(description, 100)]);
+  if (rows.length > 0) console.log(table(rows));
   warnOf(lark.problem ? [...problems, lark.problem] : problems);
 }
 

@@ -5,6 +5,7 @@ import { harmless } from "./text.ts";
 import type { Theme } from "./theme.ts";
 
 const graphemes = new Intl.Segmenter();
+const STRETCH = /.{1,256}/gsu;
 /** It has no spaces to break at. */
 const CHINESE = /\p{sc=Han}{4}/u;
 
@@ -18,8 +19,14 @@ export function plain(text: string): string {
   return harmless(text).replaceAll("\t", "    ");
 }
 
+/** A stretch at a time, since Node 20 copies all of its input for each character. */
 export function charactersOf(text: string): string[] {
-  return Array.from(graphemes.segment(text), ({ segment }) => segment);
+  const characters: string[] = [];
+  for (const stretch of text.match(STRETCH) ?? []) {
+    // The last character may go on in this stretch.
+    for (const { segment } of graphemes.segment((characters.pop() ?? "") + stretch)) characters.push(segment);
+  }
+  return characters;
 }
 
 export function wrap(text: string, width: number): string[] {
@@ -45,7 +52,7 @@ export function hang(first: string, lines: string[], rest: string = " ".repeat(s
 
 /** One line of unstyled text. */
 export function fit(text: string, width: number, keep: "start" | "end" = "start"): string {
-  const line = plain(text).replace(/\s*\n\s*/g, " ");
+  const line = plain(text).replace(/\s+/g, (gap) => (gap.includes("\n") ? " " : gap));
   const near = keep === "start" ? line.slice(0, 4 * width) : line.slice(-4 * width);
   if (near === line && stringWidth(line) <= width) return line;
   const characters = keep === "start" ? charactersOf(near) : charactersOf(near).reverse();

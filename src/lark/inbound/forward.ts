@@ -9,16 +9,12 @@ const MAX_DEPTH = 10;
 /** Rebuilds a merged forward from the flat list of everything inside it. */
 export function readForward(containerId: string, items: Item[]): Body {
   const resources: Resource[] = [];
-  const unread = new Set(
-    items.filter(({ message_id, upper_message_id }) => upper_message_id || message_id !== containerId),
-  );
+  const unread = byParent(containerId, items);
 
   function childrenOf(parentId: string, depth: number): string {
-    const children = [...unread]
-      .filter(({ upper_message_id = containerId }) => upper_message_id === parentId)
-      .sort((a, b) => a.create_time - b.create_time);
+    const children = (unread.get(parentId) ?? []).sort((a, b) => a.create_time - b.create_time);
     // Each is taken once, so a cycle ends.
-    for (const child of children) unread.delete(child);
+    unread.delete(parentId);
     return children.map((child) => entry(child, depth)).join("\n");
   }
 
@@ -30,4 +26,16 @@ export function readForward(containerId: string, items: Item[]): Body {
 
   const text = childrenOf(containerId, 1);
   return text ? { text, resources, isSecondHand: true, isIncomplete: false } : UNOPENED_FORWARD;
+}
+
+function byParent(containerId: string, items: Item[]): Map<string, Item[]> {
+  const children = new Map<string, Item[]>();
+  for (const item of items) {
+    if (item.message_id === containerId && !item.upper_message_id) continue;
+    const parentId = item.upper_message_id ?? containerId;
+    const siblings = children.get(parentId) ?? [];
+    siblings.push(item);
+    children.set(parentId, siblings);
+  }
+  return children;
 }
