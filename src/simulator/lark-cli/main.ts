@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// A stand-in for the lark-cli commands that Roost uses. test/contract.test.ts holds it to the real program.
+// A stand-in for the lark-cli commands that Roost uses. test/contract-*.test.ts hold it to the real program.
 import { api, download, reply, send } from "./calls.ts";
 import { Client } from "./client.ts";
 import { Invocation, VERSION } from "./invocation.ts";
