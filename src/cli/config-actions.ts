@@ -44,8 +44,10 @@ export async function set(key: string, given: string | undefined): Promise<void>
 
 export async function unset(key: string): Promise<void> {
   const profile = findProfile(process.env);
-  if (new ConfigEditor(profile, process.env).unset(key)) console.log(`Removed ${key}.`);
-  else if (isVariableName(key) || settingFor(key)) console.log(`${key} was not set.`);
+  const wasSet = new ConfigEditor(profile, process.env).unset(key);
+  // For its complaint about a key that is no setting.
+  if (!wasSet && !isVariableName(key)) settingFor(key);
+  console.log(wasSet ? `Removed ${key}.` : `${key} was not set.`);
   await afterChange(profile, key);
 }
 

@@ -51,8 +51,9 @@ export async function print(
   } catch (error) {
     errand.fail(error);
   }
-  const { outcome } = errand.report(await errand.ended);
-  return signal ? 128 + constants.signals[signal] : EXIT[outcome];
+  const result = await errand.ended;
+  errand.report(result);
+  return signal ? 128 + constants.signals[signal] : EXIT[result.outcome];
 }
 
 /** Follows one message to its outcome. */
@@ -137,7 +138,7 @@ class Errand {
     });
   }
 
-  report(result: Result): Result {
+  report(result: Result): void {
     const { outcome, session, text, request, problem } = result;
     const shown = paragraphs(text, request && describe(request, this.#language));
     if (this.isJson) writeJson({ type: "result", ...result });
@@ -147,7 +148,6 @@ class Errand {
       warn(
         `Waiting for you. Go on with: ${resumeCommand(this.env, session)} -p "${request.approval ? "yes" : "<reply>"}"`,
       );
-    return result;
   }
 
   #name(session: string): void {

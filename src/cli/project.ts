@@ -1,4 +1,4 @@
-import { bestRealPath } from "../config/folders.ts";
+import { bestRealPath, namedWorkspace } from "../config/folders.ts";
 import { loadSettings } from "../config/load.ts";
 import { type Profile, userPath } from "../config/profile.ts";
 import { SetupError } from "../core/errors.ts";
@@ -22,7 +22,7 @@ export function existingFolder(options: ProjectOption): string | undefined {
 
 /** Without the option, the profile's default workspace. */
 export function projectToList(options: ProjectOption, profile: Profile): Project {
-  const { workspace = `~/roost-workspace/${profile.name}` } = loadSettings(profile.config, process.env);
+  const workspace = namedWorkspace(profile, loadSettings(profile.config, process.env));
   return { workspace: existingFolder(options) ?? bestRealPath(userPath(workspace)), secretStores: [] };
 }
 

@@ -69,7 +69,7 @@ export function prepareFolders(profile: Profile, settings: Settings, env: NodeJS
     if (objection) throw new SetupError(`${folder} ${objection.en}. Point ${setting} at a folder of its own.`);
     return folder;
   };
-  const workspace = checked(settings.workspace ?? `~/roost-workspace/${profile.name}`, "ROOST_WORKSPACE");
+  const workspace = checked(namedWorkspace(profile, settings), "ROOST_WORKSPACE");
   try {
     mkdirSync(workspace, { recursive: true, mode: 0o700 });
   } catch (error) {
@@ -81,6 +81,11 @@ export function prepareFolders(profile: Profile, settings: Settings, env: NodeJS
     secretStores,
     allowed: settings.allow.folders.map((path) => checked(path, '"allow.folders"')),
   };
+}
+
+/** As it was typed, and unchecked. */
+export function namedWorkspace(profile: Profile, settings: Settings): string {
+  return settings.workspace ?? `~/roost-workspace/${profile.name}`;
 }
 
 /** Resolves links in a path that need not exist yet, including a link whose target does not. */

@@ -68,7 +68,8 @@ export function knownSecrets(settings: Settings, env: NodeJS.ProcessEnv): (strin
 function withEndpointPaired(fromEnv: DeclaredSetting[], config: Tree): DeclaredSetting[] {
   const others = fromEnv.filter(({ key }) => key !== "model.baseUrl" && key !== "model.apiKey");
   const fileHasPair = valueAt(config, ["model", "baseUrl"]) && valueAt(config, ["model", "apiKey"]);
-  return fileHasPair && fromEnv.length - others.length === 1 ? others : fromEnv;
+  const shellHasHalf = fromEnv.length - others.length === 1;
+  return fileHasPair && shellHasHalf ? others : fromEnv;
 }
 
 function withSecrets(config: Tree, secrets: Tree): Tree {

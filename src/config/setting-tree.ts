@@ -9,11 +9,17 @@ export interface DeclaredSetting extends SettingInfo {
   schema: z.ZodType;
 }
 
-export function declaredSettings(object: z.ZodObject = settingsSchema, parent: string[] = []): DeclaredSetting[] {
+const DECLARED = declaredIn(settingsSchema, []);
+
+export function declaredSettings(): readonly DeclaredSetting[] {
+  return DECLARED;
+}
+
+function declaredIn(object: z.ZodObject, parent: string[]): DeclaredSetting[] {
   return Object.entries(object.shape).flatMap(([name, schema]) => {
     const path = [...parent, name];
     const info = settingInfo.get(schema);
-    return info ? [{ ...info, path, key: path.join("."), schema }] : declaredSettings(schema.unwrap(), path);
+    return info ? [{ ...info, path, key: path.join("."), schema }] : declaredIn(schema.unwrap(), path);
   });
 }
 

@@ -34,11 +34,7 @@ export const settingsSchema = z.strictObject({
   access: setting(
     level.default("workspace"),
     "What the owner's and admins' turns may do: `read-only`, `workspace` or `full`",
-    {
-      env: "ROOST_ACCESS",
-      inChat: "per-chat",
-      widens: allowsMore,
-    },
+    { env: "ROOST_ACCESS", inChat: "per-chat", widens: allowsMore },
   ),
   memberAccess: setting(level.default("read-only"), "The same for invited members, never above `access`", {
     inChat: "per-chat",
@@ -78,9 +74,7 @@ export const settingsSchema = z.strictObject({
     emoji: setting(
       text.regex(/^\w+$/, "must be an emoji's name, such as OnIt").default("Get"),
       "The reaction's `emoji_type`",
-      {
-        inChat: "per-chat",
-      },
+      { inChat: "per-chat" },
     ),
     cadenceMs: setting(
       count.pipe(z.number().min(200, "must be at least 200")).default(400),
@@ -90,34 +84,24 @@ export const settingsSchema = z.strictObject({
     process: setting(
       z.enum(["off", "brief", "detailed"]).default("brief"),
       "Tool activity: `off`, `brief` or `detailed`",
-      {
-        inChat: "per-chat",
-      },
+      { inChat: "per-chat" },
     ),
     processIn: setting(
       z.enum(["card", "message"]).default("card"),
       "Shown in the `card`, or in a `message` of its own",
-      {
-        inChat: "per-chat",
-      },
+      { inChat: "per-chat" },
     ),
     ringAfterSeconds: setting(
       amount.default(60),
       "A streamed turn this long ends with a new message, so that the phone rings",
-      {
-        inChat: "per-chat",
-      },
+      { inChat: "per-chat" },
     ),
   }),
   groups: group({
     policy: setting(
       z.enum(["mention", "open"]).default("mention"),
       "Answer on a `mention`, or every message (`open`)",
-      {
-        env: "FEISHU_GROUP_POLICY",
-        inChat: "per-chat",
-        widens: (value): boolean => value === "open",
-      },
+      { env: "FEISHU_GROUP_POLICY", inChat: "per-chat", widens: (value): boolean => value === "open" },
     ),
     keywords: setting(list.default([]), "Words that count as a mention; as text, separated by commas", {
       env: "FEISHU_GROUP_KEYWORDS",
@@ -127,11 +111,7 @@ export const settingsSchema = z.strictObject({
     alsoOnReply: setting(
       flag.default(false),
       "A reply to the bot, or in a topic where it has spoken, counts as a mention",
-      {
-        env: "FEISHU_GROUP_ALSO_ON_REPLY",
-        inChat: "per-chat",
-        widens: Boolean,
-      },
+      { env: "FEISHU_GROUP_ALSO_ON_REPLY", inChat: "per-chat", widens: Boolean },
     ),
     bots: setting(flag.default(false), "Answer invited bots that mention Roost", {
       inChat: "per-chat",
@@ -163,9 +143,7 @@ export const settingsSchema = z.strictObject({
     monthlyCalls: setting(
       count.optional(),
       "Roost's share of the tenant's API quota. As it runs low, Roost streams less",
-      {
-        inChat: "global",
-      },
+      { inChat: "global" },
     ),
   }),
   api: setting(
@@ -222,28 +200,15 @@ export const settingsSchema = z.strictObject({
     maxProcesses: setting(count.default(4), "Coding agents' processes at once"),
     idleMinutes: setting(positive.default(10), "How long one is kept warm"),
   }),
-  vision: group({
-    name: setting(text.optional(), "The model that describes pictures", { env: "FEISHU_VISION_MODEL" }),
-    baseUrl: setting(endpoint.optional(), "Its endpoint. Unset: the chat model's"),
-    apiKey: setting(key.optional(), "Its key. Unset: the chat model's, if they share a server", { secret: true }),
-    params: setting(params.default({}), "Extra request fields"),
-  }),
+  vision: group(sideModel("The model that describes pictures", "FEISHU_VISION_MODEL")),
   image: group({
-    name: setting(text.optional(), "The model that draws", { env: "ROOST_IMAGE_MODEL" }),
-    baseUrl: setting(endpoint.optional(), "Its endpoint. Unset: the chat model's"),
-    apiKey: setting(key.optional(), "Its key. Unset: the chat model's, if they share a server", { secret: true }),
-    params: setting(params.default({}), "Extra request fields"),
+    ...sideModel("The model that draws", "ROOST_IMAGE_MODEL"),
     api: setting(
       z.enum(["openai", "siliconflow"]).optional(),
       "`openai` or `siliconflow`. Unset: chosen by the endpoint's host",
     ),
   }),
-  speech: group({
-    name: setting(text.optional(), "The model that transcribes voice messages", { env: "ROOST_SPEECH_MODEL" }),
-    baseUrl: setting(endpoint.optional(), "Its endpoint. Unset: the chat model's"),
-    apiKey: setting(key.optional(), "Its key. Unset: the chat model's, if they share a server", { secret: true }),
-    params: setting(params.default({}), "Extra request fields"),
-  }),
+  speech: group(sideModel("The model that transcribes voice messages", "ROOST_SPEECH_MODEL")),
   allow: group({
     targets: setting(
       z.array(text.regex(/^o[uc]_\w+$/, "must start with ou_ or oc_")).default([]),
@@ -271,3 +236,19 @@ export const settingsSchema = z.strictObject({
 });
 
 export type Settings = z.output<typeof settingsSchema>;
+
+type SideModel = {
+  name: z.ZodOptional<typeof text>;
+  baseUrl: z.ZodOptional<typeof endpoint>;
+  apiKey: z.ZodOptional<typeof key>;
+  params: z.ZodDefault<typeof params>;
+};
+
+function sideModel(about: string, env: string): SideModel {
+  return {
+    name: setting(text.optional(), about, { env }),
+    baseUrl: setting(endpoint.optional(), "Its endpoint. Unset: the chat model's"),
+    apiKey: setting(key.optional(), "Its key. Unset: the chat model's, if they share a server", { secret: true }),
+    params: setting(params.default({}), "Extra request fields"),
+  };
+}

@@ -6,7 +6,6 @@ import type { Settings } from "../config/settings.ts";
 import { messageOf, SetupError } from "../core/errors.ts";
 import type { Finding } from "../core/finding.ts";
 import { masking, secretsIn } from "../core/secrets.ts";
-import type { Status } from "../core/status.ts";
 import { type Language, verbatim } from "../core/words.ts";
 import { askResident } from "../resident/control.ts";
 import { checkAgents } from "./agents.ts";
@@ -44,12 +43,14 @@ export async function examine(
       restoreVariables(profile.folder, env);
       const settings = loadSettings(profile.config, env);
       secrets = knownSecrets(settings, env);
+      const onceSignedIn = (app: App): Record<string, Check> =>
+        further({
+          ...grantChecks(app, settings, profile),
+          connection: async (): Promise<Finding> => checkRivals(app, await resident),
+        });
       return runAll({
         settings: (): Finding => checkSettings(profile, settings, env),
-        "lark-cli": async (): Promise<Finding[]> =>
-          checkApp(profile, settings, env, (app) =>
-            further({ ...grantChecks(app, settings, profile), connection: rivalCheck(app, resident) }),
-          ),
+        "lark-cli": (): Promise<Finding[]> => checkApp(profile, settings, env, onceSignedIn),
         models: (): Promise<Finding[]> => checkModels(settings, profile),
         agents: (): Promise<Finding[]> => checkAgents(settings, profile),
       });
@@ -92,10 +93,6 @@ export async function runAll(checks: Record<string, Check>): Promise<Finding[]> 
     }
   });
   return (await Promise.all(results)).flat();
-}
-
-function rivalCheck(app: App, resident: Promise<Status | undefined>): Check {
-  return async () => checkRivals(app, await resident);
 }
 
 function checkSettings(profile: Profile, settings: Settings, env: NodeJS.ProcessEnv): Finding {

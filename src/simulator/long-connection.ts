@@ -13,7 +13,7 @@ import { GROUP_SCOPE, type Message, type Tenant } from "./tenant.ts";
 
 const RECONNECTING = { ReconnectCount: -1, ReconnectInterval: 1, ReconnectNonce: 0 };
 
-/** The platform's end of the event WebSocket. With nobody connected, an event is lost, unless `redelivery` covers that. */
+/** The platform's end of the event WebSocket. With nobody connected, an event is lost. */
 export class LongConnection {
   /** Events that a client has answered with code 200. */
   acknowledged = 0;

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { SetupError } from "../core/errors.ts";
 import type { News, Opening, TerminalApi } from "../core/terminal.ts";
 import { SECOND } from "../core/time.ts";
@@ -9,7 +10,7 @@ const REDIAL_MS = SECOND;
 export class Connection {
   #line: Line | undefined;
   #opening: Opening;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inOrder = pLimit(1);
   #redial: NodeJS.Timeout | undefined;
   readonly #listener: Listener;
 
@@ -62,11 +63,5 @@ export class Connection {
     });
     this.#line = line;
     return line;
-  }
-
-  #inOrder<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#queue.then(work);
-    this.#queue = result.catch(() => undefined);
-    return result;
   }
 }

@@ -1,7 +1,7 @@
 import type { Button, View } from "../../core/channel.ts";
 import { mapView } from "../../core/delivery.ts";
 import { head, oneLine } from "../../core/text.ts";
-import { neutralise } from "../markdown/escape.ts";
+import { bytesAsString, neutralise } from "../markdown/escape.ts";
 
 /** The platform allows 30,000 bytes of request; the rest is for the fields around the card. */
 const MAX_BYTES = 29_400;
@@ -49,7 +49,7 @@ export function renderCard(view: View, textId: string, config: object = {}): str
 
   for (let lines = steps?.lines ?? []; ; lines = ["…", ...lines.slice(Math.ceil(lines.length / 3) + 1)]) {
     const card = render(lines);
-    if (lines.join("").length <= 1 || bytesInRequest(card) <= MAX_BYTES) return card;
+    if (lines.join("").length <= 1 || bytesAsString(card) <= MAX_BYTES) return card;
   }
 }
 
@@ -94,9 +94,4 @@ function plainText(content: string): object {
 /** What the chat list and the phone's notification show. */
 function summary({ title, markdown }: View): string {
   return oneLine(head(title ?? markdown, 500).replace(/[<>*`#|]/g, ""), 60);
-}
-
-/** The card goes into the request as a string, and lark-cli writes some characters as six-byte escapes. */
-function bytesInRequest(card: string): number {
-  return Buffer.byteLength(JSON.stringify(card)) + 5 * (card.match(/[<>&\u2028\u2029]/g)?.length ?? 0);
 }

@@ -64,14 +64,14 @@ export class CommentApi {
   /** What opens each comment on the whole document. */
   async wholeComments(address: DocumentAddress, signal: AbortSignal): Promise<Posted[]> {
     const comments = await this.#list(address, "", comment, { is_whole: "true" }, signal);
-    return comments.flatMap(openerOf(address));
+    return comments.flatMap((found) => openerOf(address, found) ?? []);
   }
 
   /** Resolves to the new message's id. */
   async reply(address: ThreadAddress, text: string, signal: AbortSignal): Promise<string> {
     const content = { elements: [textRun(text)] };
     const answer = await this.#post(address, `/${address.commentId}/replies`, { content }, signal);
-    return receipt(added.safeParse(answer).data?.reply_id, (replyId) => messageIdOf({ ...address, replyId }));
+    return messageIdOf({ ...address, replyId: receipt(added.safeParse(answer).data?.reply_id) });
   }
 
   /** A new comment on the whole document. The mention is what tells its reader of it. */
@@ -79,7 +79,7 @@ export class CommentApi {
     const content = { elements: [{ type: "person", person: { user_id: to } }, textRun(` ${text}`)] };
     const answer = await this.#post(address, "", { reply_list: { replies: [{ content }] } }, signal);
     const { data } = comment.safeParse(answer);
-    return receipt(data && openerOf(address)(data)[0], ({ id }) => id);
+    return receipt(data && openerOf(address, data)?.id);
   }
 
   async react({ type, token, replyId }: ReplyAddress, emoji: string, signal: AbortSignal): Promise<void> {
@@ -140,18 +140,18 @@ function readPage(answer: unknown): z.infer<typeof page> {
   return data;
 }
 
-function receipt<Found>(found: Found | undefined, idOf: (found: Found) => string): string {
-  if (!found) throw new CallError("transient", "the platform returned no id for the comment");
-  return idOf(found);
+function receipt(id: string | undefined): string {
+  if (!id) throw new CallError("transient", "the platform returned no id for the comment");
+  return id;
 }
 
 function textRun(text: string): object {
   return { type: "text_run", text_run: { text: escapeComment(text) } };
 }
 
-function openerOf(address: DocumentAddress): (found: z.infer<typeof comment>) => Posted[] {
-  return ({ comment_id: commentId, reply_list }) =>
-    reply_list.replies.slice(0, 1).map((opener) => toPosted({ ...address, commentId }, opener));
+function openerOf(address: DocumentAddress, found: z.infer<typeof comment>): Posted | undefined {
+  const [opener] = found.reply_list.replies;
+  return opener && toPosted({ ...address, commentId: found.comment_id }, opener);
 }
 
 /** A comment names people by their ids alone. */

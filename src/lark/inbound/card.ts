@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parseJson } from "../../core/text.ts";
-import { listOf, optionalText } from "./shapes.ts";
+import { listOf, optionalText, record } from "./shapes.ts";
 
 const MAX_DEPTH = 40;
 
@@ -10,7 +10,6 @@ const SHOWN = [
   ...["i18n_content", "body", "elements", "i18n_elements", "fields", "columns", "actions", "extra", "options"],
 ];
 
-const record = z.record(z.string(), z.unknown());
 const link = z.object({
   href: optionalText,
   url: optionalText,
@@ -87,6 +86,6 @@ function cell(value: unknown): string {
   return typeof value === "string" ? value : show(value, 0) || JSON.stringify(value ?? undefined) || "";
 }
 
-function lines(parts: string[]): string {
+export function lines(parts: string[]): string {
   return parts.filter(Boolean).join("\n");
 }

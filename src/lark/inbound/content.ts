@@ -2,14 +2,13 @@ import * as z from "zod";
 import type { Body } from "../../core/message.ts";
 import { formatTime } from "../../core/quoting.ts";
 import { parseJson } from "../../core/text.ts";
-import { readCard } from "./card.ts";
+import { lines, readCard } from "./card.ts";
 import { namePlaceholders, nameTags } from "./mentions.ts";
 import { add, addVideo, type Reading, readPost } from "./post.ts";
-import { id, type KeyedMention, listOf, optionalId, optionalText } from "./shapes.ts";
+import { id, type KeyedMention, listOf, optionalId, optionalText, record } from "./shapes.ts";
 
 type Read = (content: unknown, reading: Reading) => string | undefined;
 
-const record = z.record(z.string(), z.unknown());
 /** Seconds in some kinds, milliseconds in others, and zero for none. */
 const time = z.coerce
   .number()
@@ -22,7 +21,7 @@ const video = kind(z.object({ file_key: id, file_name: optionalText, image_key: 
   addVideo(reading, found.file_key, found.file_name, found.image_key),
 );
 const calendar = kind(z.object({ summary: optionalText, start_time: time, end_time: time }), (event) =>
-  lines(`Calendar event: ${event.summary}`, [event.start_time, event.end_time].filter(Boolean).join(" ~ ")),
+  lines([`Calendar event: ${event.summary}`, [event.start_time, event.end_time].filter(Boolean).join(" ~ ")]),
 );
 
 const OWN = new Map<string, Read>(
@@ -47,16 +46,16 @@ const SECOND_HAND = new Map<string, Read>(
     location: kind(
       z.object({ name: optionalText, latitude: optionalText, longitude: optionalText }),
       ({ name, latitude, longitude }) =>
-        lines(`[Location: ${name}]`, latitude && `latitude ${latitude}, longitude ${longitude}`),
+        lines([`[Location: ${name}]`, latitude && `latitude ${latitude}, longitude ${longitude}`]),
     ),
     share_calendar_event: calendar,
     general_calendar: calendar,
     calendar,
     todo: kind(z.object({ summary: record, due_time: time }), ({ summary, due_time }, reading) =>
-      lines(`Task: ${readPost(summary, reading)}`, due_time && `Due: ${due_time}`),
+      lines([`Task: ${readPost(summary, reading)}`, due_time && `Due: ${due_time}`]),
     ),
     vote: kind(z.object({ topic: optionalText, options: listOf(z.string()) }), ({ topic, options }) =>
-      lines(`Vote: ${topic}`, ...options.map((option) => `• ${option}`)),
+      lines([`Vote: ${topic}`, ...options.map((option) => `• ${option}`)]),
     ),
   }),
 );
@@ -91,8 +90,4 @@ function kind<Shape>(schema: z.ZodType<Shape>, read: (content: Shape, reading: R
     const result = schema.safeParse(content);
     return result.success ? read(result.data, reading) : undefined;
   };
-}
-
-function lines(...parts: string[]): string {
-  return parts.filter(Boolean).join("\n");
 }

@@ -25,10 +25,14 @@ export function neutralise(markdown: string, form: TextForm): string {
 
 /** An upper bound on what `text` adds to a request, in any form: escaped, then encoded as JSON twice. */
 export function requestBytes(text: string): number {
-  const encoded = JSON.stringify(JSON.stringify(withEntities(text)));
+  return bytesAsString(JSON.stringify(withEntities(text)));
+}
+
+/** The size of a JSON document that goes into a request as a string. */
+export function bytesAsString(json: string): number {
   // lark-cli writes each of these as a six-byte escape.
-  const wide = encoded.match(/[<>&\u2028\u2029]/g)?.length ?? 0;
-  return Buffer.byteLength(encoded) + 5 * wide;
+  const wide = json.match(/[<>&\u2028\u2029]/g)?.length ?? 0;
+  return Buffer.byteLength(JSON.stringify(json)) + 5 * wide;
 }
 
 function rewrite(block: Token, escapeProse: Escape): string {

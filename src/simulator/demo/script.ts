@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import sharp from "sharp";
 import { packagePath } from "../../config/package.ts";
+import { codeBlock } from "../../core/markdown.ts";
 import { type ChatReply, type ChatRequest, type ModelScript, messagePictures, messageText } from "../model/server.ts";
 
 const HELP = `I am a **scripted** model, so I know only a few tricks. Everything around me is the real Roost.
@@ -67,11 +68,8 @@ function answer({ messages }: ChatRequest): ChatReply {
   return HELP;
 }
 
-/** The first lines, in a fence longer than any inside them. */
 function excerpt(text: string): string {
-  const start = text.slice(0, 600).split("\n").slice(0, 10).join("\n");
-  const fence = "`".repeat(Math.max(2, ...(start.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return [fence, start, fence].join("\n");
+  return codeBlock(text.slice(0, 600).split("\n").slice(0, 10).join("\n"));
 }
 
 async function measure({ messages }: ChatRequest): Promise<string> {

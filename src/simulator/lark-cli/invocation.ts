@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, normalize, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -19,6 +19,11 @@ export interface App {
   appSecret: string;
   brand: string;
   users?: object[];
+}
+
+export interface Config {
+  currentApp?: string;
+  apps: App[];
 }
 
 /** One command line. Flags that Roost has no use for, such as `--text`, are unknown here on purpose. */
@@ -66,7 +71,7 @@ export class Invocation {
 
   app(): App {
     const profile = this.optional("profile");
-    const app = readApps().find(({ name, appId }) => profile === undefined || profile === (name ?? appId));
+    const app = readConfig().apps.find(({ name, appId }) => profile === undefined || profile === (name ?? appId));
     if (app) return app;
     const message = profile ? `profile "${profile}" not found` : "not configured";
     throw new CliError("config", "not_configured", message, { hint: "run `lark-cli config init --new`" });
@@ -89,10 +94,7 @@ export function configFolder(): string {
   return join(base, OPENCLAW_HOME ? "openclaw" : "");
 }
 
-function readApps(): App[] {
-  try {
-    return JSON.parse(readFileSync(join(configFolder(), "config.json"), "utf8")).apps;
-  } catch {
-    return [];
-  }
+export function readConfig(): Config {
+  const file = join(configFolder(), "config.json");
+  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : { apps: [] };
 }

@@ -1,17 +1,12 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { OWNER_ID } from "../ids.ts";
 import { exchange } from "./client.ts";
-import { type App, configFolder, type Invocation } from "./invocation.ts";
+import { type App, type Config, configFolder, type Invocation, readConfig } from "./invocation.ts";
 import { CliError, invalid, print, unmet } from "./output.ts";
 
 const POLL_MS = 50;
-
-interface Config {
-  currentApp?: string;
-  apps: App[];
-}
 
 export function listProfiles(): void {
   const { apps, currentApp = apps[0] && nameOf(apps[0]) } = readConfig();
@@ -64,11 +59,6 @@ async function post(path: string, fields: Record<string, string>): Promise<Recor
 
 function nameOf({ name, appId }: App): string {
   return name ?? appId;
-}
-
-function readConfig(): Config {
-  const file = join(configFolder(), "config.json");
-  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : { apps: [] };
 }
 
 function writeConfig(config: Config): void {
