@@ -1,8 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { chatIdOf } from "../src/lark/comments/address.ts";
+import { withComments } from "../src/lark/comments/channel.ts";
 import { escapeComment, splitComment } from "../src/lark/comments/text.ts";
-import { OWNER_CHAT, OWNER_ID } from "../src/simulator/ids.ts";
-import { REAL_CLI } from "./support/lark-cli.ts";
+import { httpsCarrier } from "../src/lark/https/carrier.ts";
+import { APP, OWNER_CHAT, OWNER_ID } from "../src/simulator/ids.ts";
+import { REAL_CLI, startSimulator } from "./support/lark-cli.ts";
 import { call, question, steps } from "./support/model.ts";
 import { socketWorld } from "./support/socket.ts";
 import { createWorld, failing } from "./support/world.ts";
@@ -33,6 +36,25 @@ async function withDocument(world) {
     follow: (thread, remark) => inThread(() => comments.reply(thread, remark)),
   };
 }
+
+test("a long thread is listed to its start, page by page, while replies are added", async () => {
+  const { comments, office, loopback } = await startSimulator();
+  office.documents.set(token, quote);
+  const thread = comments.add({ token, quote, text: "1", mentionsBot: false });
+  const reply = (text) => comments.reply(thread, { text, mentionsBot: false });
+  for (const text of "2345") reply(text);
+  const channel = withComments(
+    {},
+    httpsCarrier({ baseUrl: loopback.url, appId: APP.id, appSecret: APP.secret }, 20_000),
+  );
+  const listing = { chatId: chatIdOf({ type: "docx", token }), threadId: thread.id, newestFirst: true, pageSize: 2 };
+  const readFrom = async (page) => {
+    const { messages, next } = await channel.listMessages({ ...listing, page });
+    reply("new");
+    return [messages.map(({ text }) => text).join(""), ...(next ? await readFrom(next) : [])];
+  };
+  expect(await readFrom()).toEqual(["54", "32", "1"]);
+});
 
 test("any text is cut into pieces that fit, and only spacing is lost", () => {
   const run = fc.tuple(fc.constantFrom("a", "<", "🐦", "字 ", "line\n", "\n", " "), fc.nat(12_000));

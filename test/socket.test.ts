@@ -65,6 +65,7 @@ describe("the source", () => {
 
     await source.stop();
     await expect.poll(() => feishu.events.connected).toBe(0);
+    expect(log()).not.toContain("pong payload");
     expect(log()).not.toMatch(new RegExp(`ticket|device_id|${APP.secret}`));
   });
 

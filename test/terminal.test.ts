@@ -5,6 +5,7 @@ import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { drawEntry } from "../src/terminal/entries.ts";
 import { History } from "../src/terminal/history.ts";
+import { charactersOf, fit } from "../src/terminal/layout.ts";
 import { Prompt } from "../src/terminal/prompt.ts";
 import { Transcript } from "../src/terminal/transcript.ts";
 import { put, scratch } from "./support/files.ts";
@@ -114,6 +115,15 @@ test("neither a stray Enter, a draft begun earlier nor a later session answers a
   transcript.hear({ type: "state", session: "next" });
   prompt.press("y", { name: "y" });
   expect(prompt.press("\r", { name: "return" })).toEqual({ do: "say", text: "y", answers: undefined });
+});
+
+test("a long run of spaces is cut to one line at once", () => {
+  expect(fit(`a \n b${" ".repeat(1_000_000)}c`, 5)).toBe("a b …");
+});
+
+test("a long text keeps its characters whole", () => {
+  const characters = Array(200).fill(["a", "👍🏽", "🇨🇳", "e\u0301", "\r\n", "👩‍👩‍👧"]).flat();
+  expect(charactersOf(characters.join(""))).toEqual(characters);
 });
 
 test("whatever is said, and however it is cut up, it fits the width and holds no control character", () => {
