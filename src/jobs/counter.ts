@@ -45,8 +45,13 @@ export class Counter {
     return job;
   }
 
+  /** A group reads no more of a run than it was sent. Why one failed is told to the creator alone. */
   runsOf({ id }: Job, limit: number = RUNS_SHOWN): Run[] {
-    return this.store.jobRuns.recent(id, limit);
+    const isOpen = ({ state, plan }: Run): boolean =>
+      this.chat.type === "direct" || (state !== "failed" && plan.to.id === this.chat.id);
+    return this.store.jobRuns
+      .recent(id, limit)
+      .map((run) => (isOpen(run) ? run : { ...run, problem: undefined, output: undefined }));
   }
 
   act(action: Action, name: string): Job {

@@ -48,7 +48,12 @@ export class JobErrand implements Errand {
     this.#sender = new NotingSender(message, options.composer, options.courier);
     this.#deadline = performance.now() + run.plan.timeoutMs;
     this.outlet = {
-      ...{ card: undefined, sender: this.#sender, open: unseen, show: unseen, showWaiting: unseen, abandon: unseen },
+      card: undefined,
+      sender: this.#sender,
+      open: unseen,
+      show: unseen,
+      showWaiting: unseen,
+      abandon: unseen,
       finish: (view): void => this.#finish(view),
     };
   }
@@ -98,7 +103,8 @@ export class JobErrand implements Errand {
     if (end.outcome === "completed") {
       const language = composer.languageOf(this.run.plan.to.id);
       const markdown = answerText({ ...view, text: isSilence(text) ? "" : text }, language);
-      outcomes.deliver(this.run, { markdown, pictures: this.#sender.unsentPictures(), sent: this.#sender.sentHere });
+      const { sentHere: sent, queuedHere: queued } = this.#sender;
+      outcomes.deliver(this.run, { markdown, pictures: this.#sender.unsentPictures(), sent, queued });
     } else outcomes.fail(this.run, end.outcome === "failed" ? end.reason : PROBLEMS.timedOut, text);
   }
 }

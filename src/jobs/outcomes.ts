@@ -23,6 +23,8 @@ export interface Result {
   pictures?: Part[];
   /** What the run's tools have already sent to the chat. */
   sent?: string[];
+  /** The outbox entries of each of those messages that had not arrived when its tool returned. */
+  queued?: number[][];
 }
 
 export interface OutcomesOptions {
@@ -38,7 +40,7 @@ export interface OutcomesOptions {
 export class Outcomes {
   constructor(private readonly options: OutcomesOptions) {}
 
-  deliver(run: Run, { markdown, pictures = [], sent = [] }: Result): void {
+  deliver(run: Run, { markdown, pictures = [], sent = [], queued = [] }: Result): void {
     const { store, composer, courier, mask } = this.options;
     const { to } = run.plan;
     const card = (language: Language): View => {
@@ -48,9 +50,17 @@ export class Outcomes {
     };
     const ids = courier.post(to, [...(markdown ? composer.say(to.id, card) : []), ...pictures]);
     const output = clip(mask(paragraphs(...sent, markdown)), KEPT_LENGTH);
-    const [first] = ids;
+    const stateOf = (id: number): string | undefined => store.outbox.get(id)?.state;
+    if (queued.flat().some((id) => stateOf(id) === "failed")) {
+      this.fail(run, PROBLEMS.refused, output);
+      return;
+    }
+    // A chat's messages go out in order, so the last that is on its way stands for them all.
+    const awaited = ids.length > 0 ? ids : (queued.findLast((each) => each.map(stateOf).includes("pending")) ?? []);
+    const [first] = awaited;
+    const receipts = awaited.flatMap((id) => store.outbox.get(id)?.messageId ?? []);
     if (first === undefined) endRun(store, run, sent.length > 0 ? "delivered" : "silent", { output });
-    else endRun(store, run, "sending", { output, parts: [first, ids.at(-1) ?? first] });
+    else endRun(store, run, "sending", { output, parts: [first, awaited.at(-1) ?? first], receipts });
   }
 
   /** Hears of every entry that leaves the outbox. */

@@ -37,6 +37,7 @@ export const PROBLEMS = {
     en: "its creator no longer has access, so the job has stopped",
     zh: "创建者已没有使用权限，任务已停用",
   },
+  refused: { en: "Feishu refused a message that it sent", zh: "它发出的一条消息被飞书拒收" },
   timedOut: { en: "it reached its time limit", zh: "运行时间达到了上限" },
 } satisfies Record<string, Words>;
 
