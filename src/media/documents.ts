@@ -24,7 +24,7 @@ export async function extractText(
 ): Promise<Extracted | undefined> {
   const format = recognise(file.bytes);
   if (format) return twoAtOnce(inChild, [format, file.path], limits, signal);
-  const plain = readPlainText(file.bytes);
+  const plain = await readPlainText(file.bytes);
   if (!plain && DOCUMENT_NAME.test(file.path))
     throw new Trouble({ en: "it is damaged, or encrypted by other software", zh: "文件已损坏，或被其他软件加密" });
   return plain;
@@ -37,20 +37,22 @@ async function inChild(
   signal: AbortSignal,
 ): Promise<Extracted> {
   signal.throwIfAborted();
-  const {
-    ipcOutput,
-    timedOut,
-    signal: killedBy,
-  } = await spawnOwned(process.execPath, [...childProgram(), ...args, String(megabytes)], {
-    ...{ ipc: true, stdin: "ignore", stdout: "ignore", stderr: "ignore", extendEnv: false, env: {} },
-    ...{ timeout: seconds * 1000, cancelSignal: signal, killSignal: "SIGKILL", reject: false },
+  const child = await spawnOwned(process.execPath, [...childProgram(), ...args, String(megabytes)], {
+    ipc: true,
+    stdio: "ignore",
+    extendEnv: false,
+    env: {},
+    timeout: seconds * 1000,
+    cancelSignal: signal,
+    killSignal: "SIGKILL",
+    reject: false,
   } as const);
   signal.throwIfAborted();
-  const [result] = ipcOutput as Extraction[];
+  const [result] = child.ipcOutput as Extraction[];
   if (result && "text" in result) return result;
   if (result) throw new Trouble(result.trouble);
-  if (timedOut) throw new Trouble({ en: `it takes longer than ${seconds} s`, zh: `读取时间超过 ${seconds} 秒` });
-  if (killedBy)
+  if (child.timedOut) throw new Trouble({ en: `it takes longer than ${seconds} s`, zh: `读取时间超过 ${seconds} 秒` });
+  if (child.signal)
     throw new Trouble({ en: `it needs over ${megabytes} MB of memory`, zh: `所需内存超过 ${megabytes} MB` });
   throw new Trouble({ en: "the document reader crashed", zh: "文档读取程序意外退出" });
 }

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { head } from "../core/text.ts";
 import { decideUrl } from "../core/url-access.ts";
-import { type Download, download } from "../media/download.ts";
+import { download } from "../media/download.ts";
+import { decodeText } from "../media/text.ts";
 import { defineTool, enforce, type Tool, type ToolContext } from "./tool.ts";
 
 const LIMITS = { maxBytes: 5_000_000, timeoutMs: 30_000 };
@@ -25,7 +26,7 @@ export const webFetchTool: Tool = defineTool({
   }),
   async run({ url, offset }, context): Promise<string> {
     const last = lastRead.get(context);
-    const text = offset > 0 && last?.url === url ? last.text : await fetchText(new URL(url), context);
+    const text = offset > 0 && last?.url === url ? last.text : context.mask(await fetchText(new URL(url), context));
     lastRead.set(context, { url, text });
     if (text === "") return "The page has no text. It may need scripts to show any.";
     if (offset >= text.length) throw new Error(`the page has only ${text.length} characters`);
@@ -39,19 +40,9 @@ async function fetchText(requested: URL, context: ToolContext): Promise<string> 
   const { urls, modelOrigins, signal } = context;
   const check = (hop: URL): Promise<void> => enforce(decideUrl(hop, requested, urls), context);
   const fetched = await download(requested, { ...LIMITS, trustedOrigins: modelOrigins, check }, signal);
-  const text = decode(fetched);
+  const { text } = (await decodeText(fetched.bytes)) ?? {};
+  if (text === undefined || text.startsWith("%PDF-")) throw new Error("this is not text; use feishu_download");
   return (HTML_START.test(text) ? await toMarkdown(text, fetched.url, signal) : text).trim();
-}
-
-function decode({ bytes }: Download): string {
-  const start = bytes.toString("latin1", 0, 4096);
-  if (start.includes("\0") || start.startsWith("%PDF-")) throw new Error("this is not text; use feishu_download");
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    // Pages that are not UTF-8 and do not say what they are, are most often Chinese ones here.
-    return new TextDecoder(/<meta[^<>]+charset=["']?([\w-]+)/i.exec(start)?.[1] ?? "gb18030").decode(bytes);
-  }
 }
 
 /** Converts a piece at a time, so that a large page holds up no other conversation. */
