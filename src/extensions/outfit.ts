@@ -57,7 +57,9 @@ export function outfitFor(wearer: Wearer, { profile, lark, memory, gateway }: St
   );
 
   const own = isOwner ? profilePages(profile, attempt) : [];
-  const [shown, withheld] = isDirect && takesBriefing ? [own, []] : [[], own];
+  const isInPrompt = isDirect && takesBriefing;
+  const shown = isInPrompt ? own : [];
+  const withheld = isInPrompt ? [] : own;
   const personal = paragraphs(...withheld.map(headed), skillsSection(guarded));
   const named = [...withheld.map(({ name }) => name), ...(guarded.length > 0 ? ["skills/"] : [])];
   return {

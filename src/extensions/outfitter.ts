@@ -90,10 +90,8 @@ export class Outfitter {
 
   /** Reads a workspace's files ahead of its first turn. */
   warm(project: Project): void {
-    const [starter, chat] = [
-      { id: "", role: "owner" },
-      { id: "", type: "group" },
-    ] as const;
+    const starter = { id: "", role: "owner" } as const;
+    const chat = { id: "", type: "group" } as const;
     outfitFor({ starter, chat, project, takesBriefing: true }, this.options);
   }
 

@@ -29,9 +29,15 @@ export interface Project {
   secretStores: string[];
 }
 
+/** A package that is installed, or about to be. */
+export type Placed = Pick<Installed, "name" | "folder" | "project" | "off">;
+
 const SHIPPED: Shelf = {
   ...shelfAt(packagePath("src/skills/shipped"), []),
-  ...{ kind: "shipped", label: "Roost", isPrivate: false, skillsFolder: packagePath("src/skills/shipped") },
+  kind: "shipped",
+  label: "Roost",
+  isPrivate: false,
+  skillsFolder: packagePath("src/skills/shipped"),
 };
 
 /** Where two have the same name, the earlier shelf's wins. A workspace on another machine is no `project`. */
@@ -46,12 +52,7 @@ export function shelvesFor(profile: Profile, project: Project | undefined, attem
   ];
 }
 
-export function packageShelf({
-  name,
-  folder,
-  project,
-  off,
-}: Pick<Installed, "name" | "folder" | "project" | "off">): Shelf {
+export function packageShelf({ name, folder, project, off }: Placed): Shelf {
   const files = shelfAt(join(folder, FILES_FOLDER), ["mcp.json", ".mcp.json"]);
   return { ...files, kind: "package", label: `package ${name}`, isPrivate: !project, off };
 }

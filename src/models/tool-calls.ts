@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
+import { parseJson } from "../core/text.ts";
 import type { ToolCall } from "../core/transcript.ts";
 
 export const toolCallDelta = z.object({
@@ -41,11 +42,7 @@ export function assembleCalls(deltas: CallDelta[]): ToolCall[] {
 
 /** The call's arguments, or nothing if they are not a JSON object. */
 export function parseArguments(args: string): Record<string, unknown> | undefined {
-  try {
-    return z.looseObject({}).parse(JSON.parse(args));
-  } catch {
-    return undefined;
-  }
+  return z.looseObject({}).safeParse(parseJson(args)).data;
 }
 
 function isComplete(args: string): boolean {

@@ -5,6 +5,11 @@ export function plainLine(text: string, maxLength?: number): string {
   return oneLine(text.replace(/\p{Cf}/gu, "").replace(/\p{Cc}/gu, " "), maxLength);
 }
 
+/** Labelled lines for a person to confirm. */
+export function details(rows: [label: string, value: string][]): string {
+  return rows.map(([label, value]) => label.padEnd(10) + plainLine(value, Number.POSITIVE_INFINITY)).join("\n");
+}
+
 /** A name that is safe for a folder and easy to type. */
 export function slug(name: string): string {
   return (

@@ -72,7 +72,10 @@ async function obtain(
   const { extract } = await import("tar");
   let size = 0;
   await extract({
-    ...{ file, cwd: root, strip: 1, preserveOwner: false },
+    file,
+    cwd: root,
+    strip: 1,
+    preserveOwner: false,
     filter(_path, entry): boolean {
       size += entry.size;
       return size <= MAX_TREE_BYTES && "type" in entry && entry.type === "File";
@@ -96,9 +99,14 @@ export async function runProgram(
 ): Promise<string> {
   const passed = Object.entries(env).filter(([name]) => !isRoostsSecret(name));
   const result = await spawnOwned(program, args, {
-    ...({ cwd, extendEnv: false, reject: false, stdin: "ignore", timeout: 5 * MINUTE, cancelSignal: signal } as const),
+    cwd,
+    extendEnv: false,
+    reject: false,
+    stdin: "ignore",
+    timeout: 5 * MINUTE,
+    cancelSignal: signal,
     env: { ...Object.fromEntries(passed), GIT_TERMINAL_PROMPT: "0" },
-  });
+  } as const);
   if (!result.failed) return result.stdout;
   if (result.code === "ENOENT") throw new SetupError(`This needs ${program}, which is not installed.`);
   throw new SetupError(`${program} ${args[0]} failed: ${plainLine(result.stderr || (result.shortMessage ?? ""), 500)}`);
@@ -113,11 +121,6 @@ export function licenceIn(folder: string): string | undefined {
   } catch {
     return `see ${file}`;
   }
-}
-
-/** Labelled lines for `confirm`. */
-export function details(rows: [label: string, value: string][]): string {
-  return rows.map(([label, value]) => label.padEnd(10) + plainLine(value, Number.POSITIVE_INFINITY)).join("\n");
 }
 
 /** Whatever was at `target` goes away with `scratch`. */

@@ -1,7 +1,7 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import * as z from "zod";
+import { writePrivate } from "../config/private-file.ts";
 import type { Profile } from "../config/profile.ts";
 import { messageOf } from "../core/errors.ts";
 import { parseJson } from "../core/text.ts";
@@ -18,7 +18,7 @@ const copy = z.object({ version: z.string(), text: z.string() });
 
 /** The skills inside lark-cli. Each answer is kept with its version, and an older one serves if a new one cannot be had. */
 export class LarkSkills {
-  private readonly folder: string;
+  readonly #folder: string;
   skills: Skill[] = [];
   /** Why the list is old or missing. */
   problem: string | undefined;
@@ -28,7 +28,7 @@ export class LarkSkills {
     private readonly version: string,
     profile: Pick<Profile, "folder">,
   ) {
-    this.folder = join(profile.folder, "cache", "skills");
+    this.#folder = join(profile.folder, "cache", "skills");
   }
 
   /** Takes up the last good list, of whatever version, to serve while `load` is under way. */
@@ -55,7 +55,7 @@ export class LarkSkills {
   }
 
   #fileFor(args: string[]): string {
-    return join(this.folder, `${encodeURIComponent(args.join(" "))}.json`);
+    return join(this.#folder, `${encodeURIComponent(args.join(" "))}.json`);
   }
 
   async #kept(args: string[]): Promise<z.output<typeof copy> | undefined> {
@@ -72,10 +72,7 @@ export class LarkSkills {
     try {
       const text = await this.cli.run(["skills", ...args], { timeoutMs: 20_000 });
       const value = parse(text);
-      const draft = join(this.folder, randomUUID());
-      await mkdir(this.folder, { recursive: true, mode: 0o700 });
-      await writeFile(draft, JSON.stringify({ version: this.version, text }), { mode: 0o600 });
-      await rename(draft, this.#fileFor(args));
+      writePrivate(this.#fileFor(args), JSON.stringify({ version: this.version, text }));
       return { value };
     } catch (error) {
       return { value: kept && parse(kept.text), problem: plainLine(messageOf(error)) };

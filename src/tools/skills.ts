@@ -1,8 +1,8 @@
-import { mkdir, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
 import { codeOf, messageOf } from "../core/errors.ts";
 import { head } from "../core/text.ts";
+import { newFolderIn } from "../media/files.ts";
 import { type Bounds, readText } from "../skills/files.ts";
 import type { LarkSkills } from "../skills/lark.ts";
 import type { Skill, StoredSkill } from "../skills/skill.ts";
@@ -102,8 +102,7 @@ async function readFrom(place: StoredSkill["place"], path: string = place.file):
 
 /** Roost's state is hidden from the sandbox, all but the conversation's attachments. */
 async function copyOut(name: string, place: StoredSkill["place"], attachments: string): Promise<string> {
-  await mkdir(attachments, { recursive: true, mode: 0o700 });
-  const folder = await mkdtemp(join(attachments, `skill-${name}-`));
+  const folder = await newFolderIn(attachments, `skill-${name}`);
   await copyTree(place.folder, folder, boundsOf(place));
   return folder;
 }

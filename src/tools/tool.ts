@@ -3,7 +3,7 @@ import { realPath } from "../config/folders.ts";
 import type { ImageEndpoint } from "../config/models.ts";
 import { userPath } from "../config/profile.ts";
 import type { Person, Verdict } from "../core/access.ts";
-import type { Asker } from "../core/ask.ts";
+import type { Asker, Ruling } from "../core/ask.ts";
 import { decideFile, type FileRules } from "../core/file-access.ts";
 import type { ChatType, Destination } from "../core/message.ts";
 import type { Allowance } from "../core/schedule-plan.ts";
@@ -73,9 +73,13 @@ export async function enforce(
   if (decision.verdict === "refuse") throw new Error(`Refused: ${decision.reason}.`);
   const detail = content === undefined ? decision.detail : `${decision.detail}\n\n${content}`;
   const answer = await asker.approve({ ...decision, detail });
-  if (answer === "allowed") return;
+  if (answer !== "allowed") throw new Error(notApproved(answer));
+}
+
+/** What a model is told when it has asked in vain. */
+export function notApproved(answer: Exclude<Ruling, "allowed"> | undefined): string {
   const why = answer === "denied" ? "it was denied" : "nobody answered";
-  throw new Error(`Refused: this needs approval, and ${why}. Do not try to reach the same end another way.`);
+  return `Refused: this needs approval, and ${why}. Do not try to reach the same end another way.`;
 }
 
 /** The real path behind one that the model gave, once the turn may use it that way. */

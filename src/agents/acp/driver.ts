@@ -1,5 +1,4 @@
 import type { AgentSession } from "../../core/run.ts";
-import { oneLine } from "../../core/text.ts";
 import { type Connection, type Driver, type Host, MAX_LISTED_SESSIONS, type Prompt } from "../external/driver.ts";
 import { startRpc } from "../external/json-rpc.ts";
 import { eventHandlers } from "./events.ts";
@@ -80,7 +79,7 @@ async function connect(host: Host): Promise<Connection> {
       const { sessions } = Sessions.parse(await rpc.call("session/list", { cwd: host.setup.workspace }));
       return sessions.slice(0, MAX_LISTED_SESSIONS).map(({ sessionId, title = "", updatedAt = "" }) => ({
         handle: sessionId,
-        title: oneLine(title, 80),
+        title,
         updatedAt: Date.parse(updatedAt) || 0,
       }));
     },

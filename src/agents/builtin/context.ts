@@ -1,7 +1,6 @@
 import { clip } from "../../core/text.ts";
 import type { ToolSpec } from "../../core/tool.ts";
 import type { Entry, Transcript } from "../../core/transcript.ts";
-
 import { estimateTokens, TOKENS_PER_PICTURE } from "../../models/usage.ts";
 
 /** The rest of the window is left for the model's own output. */

@@ -17,7 +17,7 @@ const Block = z.discriminatedUnion("type", [
 ]);
 const Blocks = z.array(Block.optional().catch(undefined)).catch([]);
 
-export const ToolCall = z.object({ tool_name: z.string(), tool_use_id: z.string().optional() });
+const ToolCall = z.object({ tool_name: z.string(), tool_use_id: z.string().optional() });
 
 export const Request = z.discriminatedUnion("subtype", [
   z.object({ subtype: z.literal("hook_callback"), input: ToolCall.extend({ tool_input: Arguments }) }),

@@ -1,5 +1,4 @@
 import type { AgentSession } from "../../core/run.ts";
-import { oneLine } from "../../core/text.ts";
 import { type Deferred, deferred } from "../../core/waiting.ts";
 import { Trouble } from "../../core/words.ts";
 import {
@@ -106,7 +105,7 @@ async function connect(host: Host): Promise<Connection> {
       const query = { cwd: setup.workspace, limit: MAX_LISTED_SESSIONS, sortKey: "updated_at" };
       return Threads.parse(await call("thread/list", query)).data.map(({ id, name, preview, updatedAt }) => ({
         handle: id,
-        title: oneLine(name ?? preview, 80),
+        title: name ?? preview,
         updatedAt: updatedAt * 1000,
       }));
     },

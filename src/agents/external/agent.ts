@@ -1,4 +1,5 @@
 import type { Agent, AgentSession, Placement, RunEvent, RunRequest } from "../../core/run.ts";
+import { oneLine } from "../../core/text.ts";
 import { unlessAborted } from "../../core/waiting.ts";
 import { inBoth, Trouble, type Words, wordsOf } from "../../core/words.ts";
 import { shellLine } from "../../processes/shell.ts";
@@ -14,7 +15,8 @@ const CONTEXT_GONE: Words = {
   zh: "智能体无法恢复之前的会话，先前的上下文已丢失，现已开始新的会话。",
 };
 /** For a question to the agent, which no watchdog covers. */
-const ERRAND_TIMEOUT_MS = 60_000;
+const INQUIRY_TIMEOUT_MS = 60_000;
+const MAX_TITLE_LENGTH = 80;
 
 export interface Shared {
   options: CodingAgentOptions;
@@ -51,7 +53,7 @@ export class CodingAgent implements Agent {
   }
 
   models(place: Placement): Promise<string[]> {
-    return this.#errand(place, (connection) => connection.models());
+    return this.#inquire(place, (connection) => connection.models());
   }
 
   async compact(place: Placement): Promise<boolean> {
@@ -74,8 +76,10 @@ export class CodingAgent implements Agent {
 
   async listSessions(place: Placement): Promise<AgentSession[]> {
     const { readSessions } = this.driver;
-    if (readSessions) return place.launcher ? [] : readSessions(place.workspace, this.shared.options.env);
-    return this.#errand(place, async (connection) => connection.listSessions?.() ?? []);
+    if (readSessions && place.launcher) return [];
+    const sessions = await (readSessions?.(place.workspace, this.shared.options.env) ??
+      this.#inquire(place, async (connection) => connection.listSessions?.() ?? []));
+    return sessions.map((session) => ({ ...session, title: oneLine(session.title, MAX_TITLE_LENGTH) }));
   }
 
   resumeCommand(place: Pick<Placement, "session" | "workspace">): string | undefined {
@@ -91,7 +95,7 @@ export class CodingAgent implements Agent {
     // A session keeps its last model, so the way back from one that the chat chose is to name the default.
     const chosen = `model of ${this.name}`;
     const goesBack = !request.model && handle && handles.get(request.session, chosen);
-    const model = goesBack ? await this.#errand(request, (connection) => connection.defaultModel()) : request.model;
+    const model = goesBack ? await this.#inquire(request, (connection) => connection.defaultModel()) : request.model;
     if (request.model) handles.set(request.session, chosen, request.model);
 
     await this.#withWorker(request.session, { place: { ...request, model }, request, handle }, async (worker) => {
@@ -108,10 +112,10 @@ export class CodingAgent implements Agent {
   }
 
   /** Asks a process of its own, so that a running turn is neither disturbed nor waited for. */
-  #errand<Result>(place: Placement, ask: (connection: Connection) => Promise<Result>): Promise<Result> {
-    const signal = AbortSignal.any([place.signal, AbortSignal.timeout(ERRAND_TIMEOUT_MS)]);
+  #inquire<Result>(place: Placement, ask: (connection: Connection) => Promise<Result>): Promise<Result> {
+    const signal = AbortSignal.any([place.signal, AbortSignal.timeout(INQUIRY_TIMEOUT_MS)]);
     const assignment = { place: { ...place, model: undefined, signal } };
-    return this.#withWorker(`${place.session}/errand`, assignment, async (worker) =>
+    return this.#withWorker(`${place.session}/inquiry`, assignment, async (worker) =>
       unlessAborted(ask(await worker.connect(signal)), signal),
     );
   }

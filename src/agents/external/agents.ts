@@ -13,7 +13,6 @@ import type { Worker } from "./worker.ts";
 
 export interface CodingAgents {
   get(name: string): Agent | undefined;
-  names(): string[];
   /** Stops a session's process between turns, and says whether that ended any background work. */
   release(session: string): Promise<boolean>;
   stopAll(): Promise<void>;
@@ -35,7 +34,6 @@ export function openCodingAgents(given: CodingAgentOptions): CodingAgents {
 
   return {
     get: (name): Agent | undefined => agents.get(name),
-    names: (): string[] => [...agents.keys()],
     release: (session): Promise<boolean> => pool.dropIdle(session),
     async stopAll(): Promise<void> {
       await pool.close();

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { finished } from "node:stream/promises";
 import { codeOf } from "../../core/errors.ts";
 import type { AgentSession } from "../../core/run.ts";
-import { oneLine } from "../../core/text.ts";
 import { readJsonLines } from "../../processes/json-lines.ts";
 import { MAX_LISTED_SESSIONS } from "./driver.ts";
 
@@ -31,7 +30,7 @@ export async function readTranscripts(
     );
     await finished(head);
     const session = describe(entries);
-    if (session) sessions.push({ handle: session.handle, title: oneLine(session.title, 80), updatedAt });
+    if (session) sessions.push({ ...session, updatedAt });
   }
   return sessions;
 }

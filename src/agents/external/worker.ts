@@ -6,6 +6,7 @@ import { messageOf } from "../../core/errors.ts";
 import type { Placement, RunEvent, RunRequest } from "../../core/run.ts";
 import { isSecretVariable } from "../../core/secrets.ts";
 import { unlessAborted } from "../../core/waiting.ts";
+import { notApproved } from "../../tools/tool.ts";
 import type { ToolServer } from "../mcp/server.ts";
 import type { Action, Connection, Driver, Host, Setup } from "./driver.ts";
 import { copyOver, type Machine, remoteHome } from "./launcher.ts";
@@ -152,10 +153,7 @@ export class Worker implements Host {
 
     const shown = JSON.stringify(this.#located(action));
     const answer = await this.#turn?.asker.approve(verdict, this.#life.signal).catch(() => undefined);
-    if (answer !== "allowed") {
-      const why = answer === "denied" ? "it was denied" : "nobody answered";
-      return `Refused: this needs approval, and ${why}. Do not try to reach the same end another way.`;
-    }
+    if (answer !== "allowed") return notApproved(answer);
     // The wait may have been long, and the approval is for the paths that were shown.
     return JSON.stringify(this.#located(action)) === shown ? undefined : "Refused: the path has become a link.";
   }

@@ -1,9 +1,7 @@
 import { packagePath } from "../../config/package.ts";
 import { ACCESS_LEVELS } from "../../core/access.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { ToolStep } from "../../core/run.ts";
 import { type Deferred, deferred } from "../../core/waiting.ts";
-import { subjectOf } from "../external/describe.ts";
 import {
   type Connection,
   type Driver,
@@ -15,6 +13,7 @@ import {
   TOOL_TIMEOUT_SECONDS,
 } from "../external/driver.ts";
 import { answerDialog } from "./dialogs.ts";
+import { translator } from "./events.ts";
 import { Accepted, Message, Models, State } from "./protocol.ts";
 import { readSessions } from "./sessions.ts";
 import { MCP_VARIABLE } from "./signals.ts";
@@ -46,7 +45,7 @@ async function connect(host: Host): Promise<Connection> {
     ...(handle ? ["--session", handle] : []),
   ];
   const servers = mcp ? { [MCP_NAME]: { ...mcp, exposure: "direct", timeout: TOOL_TIMEOUT_SECONDS } } : {};
-  const steps = new Map<string, Omit<ToolStep, "status">>();
+  const translate = translator(host);
   let turn: Deferred | undefined;
   let failure: string | undefined;
   let isWorking = false;
@@ -62,6 +61,7 @@ async function connect(host: Host): Promise<Connection> {
   const call = (type: string, fields?: object): Promise<unknown> => program.call((id) => ({ id, type, ...fields }));
 
   function receive(message: Message): void {
+    translate(message);
     switch (message.type) {
       case "response":
         program.reply(message.id, message.data, message.error === undefined ? undefined : new Error(message.error));
@@ -74,35 +74,9 @@ async function connect(host: Host): Promise<Connection> {
       case "agent_start":
         isWorking = true;
         break;
-      case "message_start":
-        host.beginMessage();
-        break;
-      case "message_update": {
-        const { type, delta } = message.assistantMessageEvent;
-        host.emit({ type: type === "text_delta" ? "text" : "reasoning", delta });
-        break;
-      }
       case "message_end": {
-        const { model, usage, stopReason, errorMessage } = message.message;
-        const inputTokens = usage.input + usage.cacheRead + usage.cacheWrite;
-        host.emit({ type: "usage", model, inputTokens, outputTokens: usage.output });
+        const { stopReason, errorMessage } = message.message;
         failure = stopReason === "error" || stopReason === "aborted" ? (errorMessage ?? stopReason) : undefined;
-        break;
-      }
-      case "auto_retry_start":
-        host.retractMessage();
-        break;
-      case "tool_execution_start": {
-        const step = { callId: message.toolCallId, name: message.toolName, subject: subjectOf(message.args) };
-        steps.set(step.callId, step);
-        host.emit({ type: "tool", ...step, status: "running" });
-        break;
-      }
-      case "tool_execution_end": {
-        const step = steps.get(message.toolCallId);
-        steps.delete(message.toolCallId);
-        const status = message.isError ? "failed" : "done";
-        if (step) host.emit({ type: "tool", ...step, status, output: message.result.content });
         break;
       }
       case "agent_settled":

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
-import { readFile, rename, rm, writeFile } from "node:fs/promises";
+import { readFile, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import * as z from "zod";
+import { writePrivate } from "../../config/private-file.ts";
 import type { Profile } from "../../config/profile.ts";
 import { SetupError } from "../../core/errors.ts";
 import { parseJson } from "../../core/text.ts";
-import { plainLine, slug } from "../../skills/display.ts";
-import { details, type Installer, moveIntoPlace, runProgram, withFetched } from "../../skills/fetch.ts";
+import { details, plainLine, slug } from "../../skills/display.ts";
+import { type Installer, moveIntoPlace, runProgram, withFetched } from "../../skills/fetch.ts";
 import { ANYWHERE, readText, statOf } from "../../skills/files.ts";
 import { parseSource } from "../../skills/source.ts";
 import { filesOf } from "../../skills/tree.ts";
@@ -84,7 +85,7 @@ export function installPackage(wish: Wish, installer: Installer): Promise<Outcom
     if (!(await installer.confirm(shown))) return { name, result: "declined" };
 
     if (libraries.length > 0) await installLibraries(files, wish, installer);
-    await saveRecord(draft, { name, version: manifest.version, source: source.location, digest, project, off });
+    saveRecord(draft, { name, version: manifest.version, source: source.location, digest, project, off });
     const place = project ? `${name}@${createHash("sha256").update(project).digest("hex").slice(0, 12)}` : name;
     await moveIntoPlace(draft, join(packagesFolder(installer.profile), place), scratch);
     return { name, result: "installed" };
@@ -108,14 +109,8 @@ export async function removePackage({ folder }: Installed): Promise<void> {
   await rm(folder, { recursive: true });
 }
 
-export async function saveRecord(folder: string, record: PackageRecord): Promise<void> {
-  const draft = join(folder, `${RECORD_FILE}.${process.pid}`);
-  await writeFile(
-    draft,
-    JSON.stringify(record, (key, value) => (key === "folder" ? undefined : value), 2),
-    { mode: 0o600 },
-  );
-  await rename(draft, join(folder, RECORD_FILE));
+export function saveRecord(folder: string, record: PackageRecord): void {
+  writePrivate(join(folder, RECORD_FILE), JSON.stringify({ ...record, folder: undefined }, null, 2));
 }
 
 function readManifest(folder: string): z.output<typeof manifestSchema> {

@@ -3,7 +3,7 @@ import { plainLine } from "../../skills/display.ts";
 import { serversOn, skillsOn } from "../contents.ts";
 import { shownSettings } from "../mcp/launch.ts";
 import { notingIn } from "../problems.ts";
-import { isOn, PARTS, type Part, packageShelf, type Shelf } from "../shelves.ts";
+import { isOn, PARTS, type Part, type Placed, packageShelf, type Shelf } from "../shelves.ts";
 import { templatesOn } from "../templates.ts";
 import type { Installed } from "./records.ts";
 
@@ -14,14 +14,20 @@ export interface Item {
   isOn: boolean;
 }
 
-export function partsOf(installed: Parameters<typeof packageShelf>[0]): ReturnType<typeof partsOn> {
-  return partsOn(packageShelf(installed));
+interface Contents {
+  parts: Item[];
+  problems: string[];
+}
+
+export function partsOf(placed: Placed): Contents {
+  return partsOn(packageShelf(placed));
 }
 
 /** Those that are switched off too. */
-export function partsOn(shelf: Shelf): { parts: Item[]; problems: string[] } {
+export function partsOn(shelf: Shelf): Contents {
   const problems: string[] = [];
-  const [whole, attempt] = [{ ...shelf, off: [] }, notingIn(problems)];
+  const attempt = notingIn(problems);
+  const whole = { ...shelf, off: [] };
   const item = (part: Part, name: string, about: string): Item => ({
     id: `${part}/${name}`,
     about,

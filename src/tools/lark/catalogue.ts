@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { writePrivate } from "../../config/private-file.ts";
 import { type Command, readHelp } from "../../core/lark-command.ts";
 import { oneLine } from "../../core/text.ts";
 import { readFailure } from "../../lark/cli/failure.ts";
@@ -22,12 +22,6 @@ export async function lookUp(words: string[], run: RunLark, folder: string, sign
   signal.throwIfAborted();
   const command = failed ? undefined : readHelp(help);
   if (!command) throw new Error(oneLine(readFailure(stderr)?.message ?? `lark-cli gave no help. ${stderr}`));
-  if (command.words.join() === words.join()) {
-    // Half a help text could lack its label.
-    const draft = join(folder, randomUUID());
-    await mkdir(folder, { recursive: true, mode: 0o700 });
-    await writeFile(draft, help, { mode: 0o600 });
-    await rename(draft, file);
-  }
+  if (command.words.join() === words.join()) writePrivate(file, help);
   return { command, help };
 }

@@ -1,11 +1,12 @@
 import { constants, existsSync, statSync } from "node:fs";
-import { copyFile, mkdir, mkdtemp, readdir, readFile, rm } from "node:fs/promises";
+import { copyFile, mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { realPath } from "../../config/folders.ts";
 import { userPath } from "../../config/profile.ts";
 import { decideFile, isWithin } from "../../core/file-access.ts";
 import { type Flag, type LarkCall, valuesOf } from "../../core/lark-call.ts";
 import { inputsOf, isOutput, pathsIn } from "../../core/lark-references.ts";
+import { newFolderIn } from "../../media/files.ts";
 import { makeScratchFolder } from "../../processes/scratch.ts";
 import { MAX_TEXT_BYTES, readRegularFile } from "../disk.ts";
 import { permittedPath, type ToolContext } from "../tool.ts";
@@ -59,8 +60,7 @@ export class Desk {
       const name = relative(this.folder, file);
       let destination = this.#placeInWorkspace(join(workspace, name), mayReplace);
       if (!destination) {
-        await mkdir(files.attachments, { recursive: true, mode: 0o700 });
-        spare ??= await mkdtemp(join(files.attachments, "lark-"));
+        spare ??= await newFolderIn(files.attachments, "lark");
         destination = join(spare, name);
       }
       await mkdir(dirname(destination), { recursive: true });

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
-import { cp, mkdir, mkdtemp, rm } from "node:fs/promises";
+import { cp, rm } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import { realPath } from "../../config/folders.ts";
 import { userPath } from "../../config/profile.ts";
 import { decideFile, isWithin } from "../../core/file-access.ts";
 import { type LarkCall, valuesOf } from "../../core/lark-call.ts";
 import { inputsOf, isFolder } from "../../core/lark-references.ts";
+import { newFolderIn } from "../../media/files.ts";
 import { codeFilesIn } from "../shell/code-files.ts";
 import type { ToolContext } from "../tool.ts";
 
@@ -51,8 +52,7 @@ async function refuseCodeIn(folder: string, { files }: ToolContext): Promise<voi
 async function moveCodeOut(folder: string, { files }: ToolContext): Promise<Map<string, string>> {
   const moved = new Map<string, string>();
   for (const path of await codeFilesIn(folder)) {
-    await mkdir(files.attachments, { recursive: true, mode: 0o700 });
-    const destination = join(await mkdtemp(join(files.attachments, "lark-")), basename(path));
+    const destination = join(await newFolderIn(files.attachments, "lark"), basename(path));
     await cp(path, destination, { recursive: true });
     await rm(path, { recursive: true });
     moved.set(path, destination);

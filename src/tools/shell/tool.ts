@@ -44,7 +44,7 @@ export interface BashTool extends Tool {
   stopBackground(matches?: (context: ToolContext) => boolean): Promise<number>;
 }
 
-interface Job {
+interface Background {
   context: ToolContext;
   stop: AbortController;
   reported: Promise<void>;
@@ -54,7 +54,7 @@ export function bashTool({ env: inherited, report }: ShellSetup): BashTool {
   const env = Object.fromEntries(
     Object.entries(inherited).filter(([name]) => !isSecretVariable(name) && !ROOSTS_OWN.test(name)),
   );
-  const jobs = new Set<Job>();
+  const inBackground = new Set<Background>();
   // Found before the first command runs, which could otherwise plant its own `bash` on the path.
   let bash: Promise<string> | undefined;
 
@@ -79,7 +79,7 @@ export function bashTool({ env: inherited, report }: ShellSetup): BashTool {
   async function run(args: z.output<typeof schema>, context: ToolContext): Promise<string> {
     if (args.background && context.allowance)
       throw new Error("Nothing may outlast a job's run. Run it in the foreground, with a timeout.");
-    if (args.background && jobs.size >= MAX_IN_BACKGROUND)
+    if (args.background && inBackground.size >= MAX_IN_BACKGROUND)
       throw new Error(`${MAX_IN_BACKGROUND} commands are in the background already. Wait for one to end.`);
     bash ??= which("bash");
     const shell = await bash;
@@ -109,20 +109,20 @@ export function bashTool({ env: inherited, report }: ShellSetup): BashTool {
     const reported = execute(stop.signal)
       .then((ending) => backgroundReport(args.command, ending), wordsOf)
       .then((words) => {
-        jobs.delete(job);
+        inBackground.delete(command);
         report(context, words);
       });
-    const job: Job = { context, stop, reported };
-    jobs.add(job);
+    const command: Background = { context, stop, reported };
+    inBackground.add(command);
     return "It is running in the background. The chat will be told how it ends; do not wait for it.";
   }
 
   return {
     ...defineTool({ name: "bash", description: DESCRIPTION, risk: "write", schema, run }),
     async stopBackground(matches = (): boolean => true): Promise<number> {
-      const chosen = [...jobs].filter((job) => matches(job.context));
-      for (const job of chosen) job.stop.abort();
-      await Promise.all(chosen.map((job) => job.reported));
+      const chosen = [...inBackground].filter(({ context }) => matches(context));
+      for (const { stop } of chosen) stop.abort();
+      await Promise.all(chosen.map(({ reported }) => reported));
       return chosen.length;
     },
   };

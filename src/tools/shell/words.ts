@@ -1,4 +1,5 @@
 import type { Verdict } from "../../core/access.ts";
+import { codeBlock } from "../../core/markdown.ts";
 import { clip } from "../../core/text.ts";
 import { inBoth, type Words } from "../../core/words.ts";
 import type { Ending } from "./process.ts";
@@ -24,7 +25,7 @@ export function statusWords(status: Ending["status"]): Words {
 export function backgroundReport(command: string, { status, output }: Ending): Words {
   const { en, zh } = statusWords(status);
   const lead = { en: `A background command ${en}.`, zh: `后台命令${zh}。` };
-  return inBoth((language) => `${lead[language]}\n${fenced(`$ ${clip(command, 400)}\n${output}`)}`);
+  return inBoth((language) => `${lead[language]}\n${codeBlock(`$ ${clip(command, 400)}\n${output}`.trimEnd())}`);
 }
 
 export function newCodeWarning(paths: string[]): Words {
@@ -32,11 +33,5 @@ export function newCodeWarning(paths: string[]): Words {
     en: "A command made files that git, an editor or an agent may run. Look at them before you open their folder:",
     zh: "一条命令创建了可能被 git、编辑器或智能体执行的文件。打开所在文件夹之前请先检查：",
   };
-  return inBoth((language) => `${lead[language]}\n${fenced(clip(paths.join("\n"), 2000))}`);
-}
-
-/** A fence that the text cannot close. */
-function fenced(text: string): string {
-  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return `${fence}\n${text.trimEnd()}\n${fence}`;
+  return inBoth((language) => `${lead[language]}\n${codeBlock(clip(paths.join("\n"), 2000))}`);
 }
