@@ -36,7 +36,7 @@ export async function request(url: URL, { method, headers, body, signal }: Outgo
     signal,
   });
   // Later failures also destroy the response, and surface when it is read.
-  outgoing.on("error", () => undefined).end(body?.bytes);
+  outgoing.on("error", ignore).end(body?.bytes);
   // An abort just as the response ends fails the socket after Node has taken its own listener off.
   outgoing.on("socket", (socket) => socket.off("error", ignore).on("error", ignore));
   const [response] = await once(outgoing, "response");
@@ -57,7 +57,10 @@ export async function fetchDirectly(url: string | URL, init: RequestInit = {}): 
     signal: init.signal ?? undefined,
   });
   // Readers tell a cancel from a broken connection by this error.
-  init.signal?.addEventListener("abort", () => response.destroy(init.signal?.reason));
+  const cancel = (): void => void response.destroy(init.signal?.reason);
+  init.signal?.addEventListener("abort", cancel);
+  // An MCP client uses one signal for all its requests.
+  response.once("close", () => init.signal?.removeEventListener("abort", cancel));
   const status = response.statusCode ?? 502;
   const isEmpty = [204, 205, 304].includes(status);
   if (isEmpty) response.resume();
