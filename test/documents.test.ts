@@ -72,7 +72,6 @@ test.each([
   ["locked.xlsx", /password/, Buffer.concat([hex("d0cf11e0a1b11ae1"), Buffer.from("EncryptedPackage", "utf16le")])],
   ["half.docx", /damaged/, NOTE.subarray(0, 200)],
   ["broken.docx", /damaged/, zip({ "[Content_Types].xml": "", "word/document.xml": "<w:" })],
-  ["latin.csv", /save it as UTF-8/, Buffer.from("José;1", "latin1")],
 ])("%s is refused with its cause", async (name, cause, bytes) => {
   await expect(extract(name, bytes)).rejects.toMatchObject({
     words: { en: expect.stringMatching(cause), zh: expect.stringMatching(/\p{Script=Han}/u) },

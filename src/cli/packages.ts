@@ -57,7 +57,7 @@ export async function switchParts(
 ): Promise<void> {
   const installed = findPackage(findProfile(process.env), name, chosenFolder(options));
   const changed = { ...installed, off: switched(installed, parts.length > 0 ? parts : ["all"], to) };
-  await saveRecord(installed.folder, changed);
+  saveRecord(installed.folder, changed);
   show(installed.name, partsOf(changed));
 }
 

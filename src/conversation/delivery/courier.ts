@@ -94,15 +94,15 @@ export class Courier extends EventEmitter<{ finished: [id: number, problem?: str
   }
 
   /** Posts the parts, and resolves when all are sent, one has failed, or their conversation is held up. */
-  postAndWait(to: Destination, parts: Part[], { reportTo, isPatient }: Waiting): Promise<Receipt> {
+  postAndWait(to: Destination, parts: Part[], { reportTo, isPatient }: Waiting): Promise<Receipt & { ids: number[] }> {
     const ids = this.post(to, parts, { reportTo });
-    if (isTerminal(to.id)) return Promise.resolve({ state: "sent", since: Date.now() });
+    if (isTerminal(to.id)) return Promise.resolve({ state: "sent", since: Date.now(), ids });
     return new Promise((resolve) => {
       let latest: Receipt = { state: "delayed", reason: "Feishu is slow" };
       const settle = (receipt: Receipt): void => {
         clearTimeout(timer);
         unwatch();
-        resolve(receipt);
+        resolve({ ...receipt, ids });
       };
       const timer = setTimeout(() => settle(latest), PATIENCE_MS);
       const unwatch = this.watch(to, (id, receipt) => {

@@ -10,6 +10,8 @@ import type { Courier } from "../delivery/courier.ts";
 export class TurnSender implements Sender {
   /** Whether the user already has something from this turn. */
   hasSentHere = false;
+  /** The outbox entries of each message to this conversation that was held up. */
+  readonly queuedHere: number[][] = [];
   readonly #here: Destination;
   readonly #sentHere = new Set<string>();
   readonly #drawn = new Map<string, Attachment>();
@@ -47,6 +49,7 @@ export class TurnSender implements Sender {
     const receipt = await this.courier.postAndWait(to, parts, { reportTo: this.#here });
     if (receipt.state === "failed") throw new Error(`Feishu refused it: ${receipt.reason}`);
     this.hasSentHere ||= to === this.#here;
+    if (receipt.state === "delayed" && to === this.#here) this.queuedHere.push(receipt.ids);
     return receipt.state === "sent"
       ? "Sent."
       : `Queued (${receipt.reason}). It will go out by itself; do not send it again.`;
