@@ -1,6 +1,6 @@
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
-import { readPlainText } from "../src/media/documents/plain.ts";
+import { read as readPlainText } from "../src/media/documents/plain.ts";
 
 const CHINESE = ["姓名,12\n", "你好", "sku,qty\nA1,3件\n", "部门,人数\n研发,30\n", "2031-01-06 ERROR 连接超时\n"];
 

@@ -10,6 +10,7 @@ async function site(pages, { isNamed = true, isTrusted = true } = {}) {
     requests.push(request.url);
     const page = pages[request.url];
     if (page?.to) response.writeHead(302, { location: page.to }).end();
+    else if (page?.type) response.writeHead(200, { "content-type": page.type }).end(page.body);
     else response.writeHead(page === undefined ? 404 : 200).end(page);
   });
   onTestFinished(() => server.close());
@@ -31,7 +32,7 @@ test("a page comes as Markdown, without its scripts and menus", async () => {
 test("text stays as it is, other encodings are read, and files are turned away", async () => {
   const { get } = await site({
     "/json": '{"a":"<b>"}',
-    "/gbk": Buffer.from("<p>\xd6\xd0\xce\xc4</p>", "latin1"),
+    "/gbk": { type: "text/html; charset=GBK", body: Buffer.from("<p>\xd6\xd0\xce\xc4</p>", "latin1") },
     "/latin": Buffer.from('<meta charset="iso-8859-1"><p>caf\xe9</p>', "latin1"),
     "/pdf": "%PDF-1.7",
     "/empty": "<html><script>app()</script></html>",

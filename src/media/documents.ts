@@ -5,7 +5,6 @@ import { packagePath } from "../config/package.ts";
 import { Trouble } from "../core/words.ts";
 import { spawnOwned } from "../processes/spawn.ts";
 import { type Extracted, type Extraction, recognise } from "./documents/formats.ts";
-import { readPlainText } from "./documents/plain.ts";
 
 export interface DocumentLimits {
   seconds: number;
@@ -23,19 +22,18 @@ export async function extractText(
   limits: DocumentLimits = LIMITS,
 ): Promise<Extracted | undefined> {
   const format = recognise(file.bytes);
-  if (format) return twoAtOnce(inChild, [format, file.path], limits, signal);
-  const plain = await readPlainText(file.bytes);
-  if (!plain && DOCUMENT_NAME.test(file.path))
+  const extracted = format && (await twoAtOnce(inChild, [format, file.path], limits, signal));
+  if (!extracted && DOCUMENT_NAME.test(file.path))
     throw new Trouble({ en: "it is damaged, or encrypted by other software", zh: "文件已损坏，或被其他软件加密" });
-  return plain;
+  return extracted;
 }
 
-/** A child, since a worker's memory limit does not cover buffers, which is what an archive is unpacked into. */
+/** A child gives the readers' memory back, and a worker's limit would not cover the buffers of an unpacked archive. */
 async function inChild(
   args: string[],
   { seconds, megabytes }: DocumentLimits,
   signal: AbortSignal,
-): Promise<Extracted> {
+): Promise<Extracted | undefined> {
   signal.throwIfAborted();
   const child = await spawnOwned(process.execPath, [...childProgram(), ...args, String(megabytes)], {
     ipc: true,
@@ -49,8 +47,8 @@ async function inChild(
   } as const);
   signal.throwIfAborted();
   const [result] = child.ipcOutput as Extraction[];
-  if (result && "text" in result) return result;
-  if (result) throw new Trouble(result.trouble);
+  if (result?.trouble) throw new Trouble(result.trouble);
+  if (result) return result.extracted;
   if (child.timedOut) throw new Trouble({ en: `it takes longer than ${seconds} s`, zh: `读取时间超过 ${seconds} 秒` });
   if (child.signal)
     throw new Trouble({ en: `it needs over ${megabytes} MB of memory`, zh: `所需内存超过 ${megabytes} MB` });

@@ -23,6 +23,7 @@ export interface Download {
   url: URL;
   bytes: Buffer;
   disposition?: string;
+  charset?: string;
 }
 
 export async function download(start: URL, rules: DownloadRules, cancel: AbortSignal): Promise<Download> {
@@ -69,7 +70,8 @@ async function fetchOnce(url: URL, rules: DownloadRules, signal: AbortSignal): P
     // Some servers label an archive with its own compression.
     const encoding = /\.t?gz$/i.test(url.pathname) ? undefined : headers["content-encoding"];
     const bytes = await decoded(await readAtMost(response, rules.maxBytes), encoding, rules.maxBytes);
-    return { url, bytes, disposition: headers["content-disposition"] };
+    const charset = /charset="?([\w-]+)/i.exec(headers["content-type"] ?? "")?.[1];
+    return { url, bytes, charset, disposition: headers["content-disposition"] };
   }
   response.destroy();
   if (statusCode >= 300 && statusCode < 400 && headers.location) return new URL(headers.location, url);

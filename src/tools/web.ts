@@ -2,7 +2,6 @@ import * as z from "zod";
 import { head } from "../core/text.ts";
 import { decideUrl } from "../core/url-access.ts";
 import { download } from "../media/download.ts";
-import { decodeText } from "../media/text.ts";
 import { defineTool, enforce, type Tool, type ToolContext } from "./tool.ts";
 
 const LIMITS = { maxBytes: 5_000_000, timeoutMs: 30_000 };
@@ -40,8 +39,9 @@ async function fetchText(requested: URL, context: ToolContext): Promise<string> 
   const { urls, modelOrigins, signal } = context;
   const check = (hop: URL): Promise<void> => enforce(decideUrl(hop, requested, urls), context);
   const fetched = await download(requested, { ...LIMITS, trustedOrigins: modelOrigins, check }, signal);
-  const { text } = (await decodeText(fetched.bytes)) ?? {};
-  if (text === undefined || text.startsWith("%PDF-")) throw new Error("this is not text; use feishu_download");
+  const { decodeBuffer } = await import("encoding-sniffer");
+  const text = decodeBuffer(fetched.bytes, { transportLayerEncodingLabel: fetched.charset, defaultEncoding: "utf-8" });
+  if (text.includes("\0") || text.startsWith("%PDF-")) throw new Error("this is not text; use feishu_download");
   return (HTML_START.test(text) ? await toMarkdown(text, fetched.url, signal) : text).trim();
 }
 

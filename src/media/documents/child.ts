@@ -10,10 +10,11 @@ const MEMORY_WATCH = `
 const { workerData: maxBytes } = require("node:worker_threads");
 setInterval(() => process.memoryUsage.rss() > maxBytes && process.kill(process.pid, "SIGKILL"), 20);`;
 
-const READERS: Record<Format, () => Promise<{ read(bytes: Buffer): Promise<Extracted> }>> = {
+const READERS: Record<Format, () => Promise<{ read(bytes: Buffer): Promise<Extracted | undefined> }>> = {
   pdf: () => import("./pdf.ts"),
   word: () => import("./word.ts"),
   excel: () => import("./excel.ts"),
+  plain: () => import("./plain.ts"),
 };
 
 const [format, path, megabytes] = process.argv.slice(2) as [Format, string, string];
@@ -23,7 +24,8 @@ process.send?.(await extract(), () => process.exit());
 async function extract(): Promise<Extraction> {
   const [reader, bytes] = await Promise.all([READERS[format](), readFile(path)]);
   try {
-    return bounded(await reader.read(bytes));
+    const extracted = await reader.read(bytes);
+    return { extracted: extracted && bounded(extracted) };
   } catch (error) {
     if (error instanceof Trouble) return { trouble: error.words };
     const detail = oneLine(messageOf(error), 120);

@@ -3,7 +3,7 @@ import { Trouble, type Words } from "../../core/words.ts";
 
 export const MAX_TEXT_LENGTH = 2_000_000;
 
-export type Format = "pdf" | "word" | "excel";
+export type Format = "pdf" | "word" | "excel" | "plain";
 
 export interface Extracted {
   text: string;
@@ -14,7 +14,7 @@ export interface Extracted {
 }
 
 /** What the child reports. */
-export type Extraction = Extracted | { trouble: Words };
+export type Extraction = { extracted?: Extracted; trouble?: Words };
 
 export const LOCKED: Words = {
   en: "it is protected by a password; send a copy without one",
@@ -40,7 +40,7 @@ export function recognise(bytes: Buffer): Format | undefined {
   const start = bytes.toString("hex", 0, 8);
   if (start === OFFICE_CONTAINER)
     throw new Trouble(bytes.includes("EncryptedPackage", 0, "utf16le") ? LOCKED : OLD_FORMAT);
-  if (!start.startsWith(ZIP)) return /^.{0,3}\s*%PDF-/.test(bytes.toString("latin1", 0, 1024)) ? "pdf" : undefined;
+  if (!start.startsWith(ZIP)) return /^.{0,3}\s*%PDF-/.test(bytes.toString("latin1", 0, 1024)) ? "pdf" : "plain";
   const entries = zipDirectory(bytes);
   if (!entries.includes("[Content_Types].xml")) return undefined;
   if (entries.includes("word/document")) return "word";
