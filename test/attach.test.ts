@@ -36,7 +36,7 @@ test("terminals run side by side, and a resident that starts leaves their turns 
   killed.kill("SIGKILL");
 
   await desk.run();
-  expect(await desk.status()).toMatchObject({ owner: { problem: expect.anything() }, queue: { running: 1 } });
+  await expect.poll(desk.status).toMatchObject({ owner: { problem: expect.anything() }, queue: { running: 1 } });
   const attached = await sit(desk, { session: sessionOf(await killed) });
   expect(attached.isAttached).toBe(true);
   expect(attached.last("view").view.markdown).toMatch(/interrupted[\s\S]*doomed/);

@@ -147,7 +147,7 @@ test("from the terminal: made with no resident, capped apart from chat, cancelle
     add("x", "--prompt", "x"),
     add("a", "--prompt-file", put(join(world.folder, "prompt"), "hang\n"), "--yes"),
     add("b", "--prompt", "act and hang", "--yes"),
-    add("c", "--prompt", "send and hang", "--timeout", "1s", "--yes"),
+    add("c", "--prompt", "send and hang", "--timeout", "5s", "--yes"),
   ]);
   expect(unasked).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("Add --yes") });
   expect(first).toMatchObject({

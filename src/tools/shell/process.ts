@@ -69,7 +69,9 @@ class BothEnds {
   }
 
   toString(): string {
-    const end = this.#end.replace(/^[\udc00-\udfff]/, "");
+    const isCut = this.#length > this.#start.length + this.#end.length;
+    // Half a word may be half a secret, which masking would not know.
+    const end = isCut ? this.#end.replace(/^\S{1,500}\s|^[\udc00-\udfff]/, "") : this.#end;
     const lost = this.#length - this.#start.length - end.length;
     return (this.#start + (lost > 0 ? `\n[… ${lost} characters left out …]\n` : "") + end).trimEnd();
   }
