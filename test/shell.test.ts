@@ -63,7 +63,9 @@ describe.each(["full", "workspace"])("at %s access", (access) => {
     );
     expect(await bash("echo oops; exit 3")).toBe("Error: oops\n[The command failed with exit code 3.]");
     expect(await bash("seq 200000")).toMatch(/^1\n2\n.*characters left out.*\n200000$/s);
-    expect(await bash("yes 'a-whole-word' | head -n 9999")).toMatch(/left out …\]\na-whole-word\n/);
+    for (const word of ["cut-at-a-gap", "cut-within-a-word"]) {
+      expect(await bash(`yes ${word} | head -n 9999`)).toMatch(RegExp(`\\n${word}\\n\\[… .* …\\]\\n${word}\\n`));
+    }
     expect(asked).toEqual([]);
   });
 

@@ -69,10 +69,10 @@ class BothEnds {
   }
 
   toString(): string {
-    const isCut = this.#length > this.#start.length + this.#end.length;
+    if (this.#length === this.#start.length + this.#end.length) return (this.#start + this.#end).trimEnd();
     // Half a word may be half a secret, which masking would not know.
-    const end = isCut ? this.#end.replace(/^\S{1,500}\s|^[\udc00-\udfff]/, "") : this.#end;
-    const lost = this.#length - this.#start.length - end.length;
-    return (this.#start + (lost > 0 ? `\n[… ${lost} characters left out …]\n` : "") + end).trimEnd();
+    const start = this.#start.replace(/\s\S{0,500}$/, "");
+    const end = this.#end.replace(/^\S{0,500}\s|^[\udc00-\udfff]/, "");
+    return `${start}\n[… ${this.#length - start.length - end.length} characters left out …]\n${end}`.trimEnd();
   }
 }
