@@ -59,7 +59,7 @@ test.each([
 
 test("a long text is cut, and says so", async () => {
   const { text, gaps } = await extract("log", Buffer.from("长".repeat(3_000_000)));
-  expect([text.length, gaps[0].en]).toEqual([2_000_000, expect.stringContaining("first 2,000,000")]);
+  expect([text.length, gaps[0].en]).toEqual([2_000_000, expect.stringContaining("first 2 million")]);
 });
 
 test("other files have no text, not even an archive that holds a document", async () => {

@@ -7,7 +7,7 @@ export default defineConfig({
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 40 } },
     // Most tests wait for other processes, and no test depends on fresh modules.
-    maxWorkers: 6,
+    maxWorkers: 4,
     isolate: false,
   },
 });

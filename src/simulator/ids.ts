@@ -13,6 +13,8 @@ export const OTHER_BOT = { id: "ou_786f37bdc6a91fb89974a9ad0d62b43d", appId: "cl
 
 export const MESSAGE_EVENT = "im.message.receive_v1";
 export const PRESS_EVENT = "card.action.trigger";
+export const COMMENT_EVENT = "drive.notice.comment_add_v1";
+export const RECALL_EVENT = "im.message.recalled_v1";
 
 export function newId(prefix: string): string {
   return prefix + randomBytes(16).toString("hex");

@@ -1,11 +1,8 @@
 // The events that only a client with its own connection hears.
 import { envelope } from "./api/shapes.ts";
 import type { Comment, CommentReply } from "./comments.ts";
-import { BOT_ID } from "./ids.ts";
+import { BOT_ID, COMMENT_EVENT, RECALL_EVENT } from "./ids.ts";
 import type { Message } from "./tenant.ts";
-
-export const COMMENT_EVENT = "drive.notice.comment_add_v1";
-export const RECALL_EVENT = "im.message.recalled_v1";
 
 export function recallEvent({ id, chatId }: Message, now: number): object {
   const event = { message_id: id, chat_id: chatId, recall_time: String(now), recall_type: "message_owner" };

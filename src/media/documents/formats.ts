@@ -25,7 +25,7 @@ const OLD_FORMAT: Words = {
   zh: "这是旧版 Office 格式，请另存为 .docx、.xlsx 或 PDF",
 };
 const CUT: Words = {
-  en: `only its first ${MAX_TEXT_LENGTH.toLocaleString("en")} characters were extracted`,
+  en: `only its first ${MAX_TEXT_LENGTH / 1_000_000} million characters were extracted`,
   zh: `只提取了前 ${MAX_TEXT_LENGTH / 10_000} 万个字符`,
 };
 

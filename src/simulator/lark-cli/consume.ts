@@ -1,6 +1,5 @@
 import type { PlatformEvent } from "../bus/protocol.ts";
-import { MESSAGE_EVENT, PRESS_EVENT } from "../ids.ts";
-import { COMMENT_EVENT } from "../notices.ts";
+import { COMMENT_EVENT, MESSAGE_EVENT, PRESS_EVENT } from "../ids.ts";
 import { attachToBus, findBus } from "./bus-link.ts";
 import { signIn } from "./calls.ts";
 import type { Client } from "./client.ts";
