@@ -16,6 +16,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { prepareFolders } from "../src/config/folders.ts";
+import { packagePath } from "../src/config/package.ts";
 import { whyNoSandbox } from "../src/tools/shell/sandbox.ts";
 import { bashTool } from "../src/tools/shell/tool.ts";
 import { put, scratch } from "./support/files.ts";
@@ -154,6 +155,16 @@ describe.skipIf(noSandbox)("the sandbox", () => {
     expect(reports.join("\n").includes("new/.envrc")).toBe(true);
     symlinkSync("new", join(workspace, ".claude"));
     expect(await bash("rm .claude")).toContain("needs approval");
+  });
+
+  test("works when Roost is installed in the home folder, and keeps Roost's program as it is", async () => {
+    const { bash, workspace, context } = shell();
+    vi.stubEnv("HOME", packagePath());
+    context.starter.role = "admin";
+    const program = put(join(workspace, "roost/dist/main.js"), "old");
+    context.files.ownProgram = [join(workspace, "roost/dist")];
+    expect(await bash(`(cat ${packagePath("package.json")}; echo new > ${program}) 2>/dev/null; echo ran`)).toBe("ran");
+    expect(readFileSync(program, "utf8")).toBe("old");
   });
 
   test("starts commands side by side, and leaves the workspace as it was", async () => {

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, utimesSync } 
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
+import { packagePath } from "../src/config/package.ts";
 import { changesIn } from "../src/processes/git-changes.ts";
 import { put, scratch } from "./support/files.ts";
 import { call, steps } from "./support/model.ts";
@@ -111,4 +112,14 @@ test("a chat moves between folders and agents; a refused move stops nothing", as
   symlinkSync("/", project);
   world.feishu.say({ text: "now a link" });
   await world.card(/could not finish this: `\/` is too broad/);
+});
+
+test("a folder that holds Roost itself does not open Roost's program to writing", async () => {
+  const world = await createWorld({ api: "https", config: { allow: { folders: [packagePath()] } } });
+  const path = packagePath("dist", "planted.js");
+  world.model.chat = steps(call("write", { path, content: "" }));
+  await world.run();
+  world.feishu.say({ text: "change yourself" });
+  await world.card(/can later run as code/);
+  expect(existsSync(path)).toBe(false);
 });

@@ -11,6 +11,8 @@ export interface FileRules {
   /** What the owner has allowed this turn to read. */
   approved: string[];
   secretStores: string[];
+  /** Roost's own program, which runs as code whatever its names. */
+  ownProgram?: string[];
 }
 
 /** Files and folders whose content git, a shell, an editor or an agent later runs. */
@@ -30,8 +32,16 @@ export function decideFile(path: string, use: "read" | "write", rules: FileRules
   if (rules.access === "full") return ALLOW;
 
   const inside = rules.folders.filter((folder) => isWithin(path, folder)).map((folder) => relative(folder, path));
-  if (use === "write") return inside.every(runsAsCode) ? askToWrite(path, inside.length > 0) : ALLOW;
+  if (use === "write") {
+    const isOwn = rules.ownProgram?.some((folder) => isWithin(path.toLowerCase(), folder.toLowerCase()));
+    return isOwn || inside.every(runsAsCode) ? askToWrite(path, inside.length > 0) : ALLOW;
+  }
   return inside.length > 0 || rules.approved.some((folder) => isWithin(path, folder)) ? ALLOW : askToRead(path);
+}
+
+/** The parts of Roost's own program that lie where these rules let a command write. */
+export function exposedProgram({ ownProgram = [], folders }: FileRules): string[] {
+  return ownProgram.filter((path) => folders.some((folder) => isWithin(path, folder)));
 }
 
 function askToRead(path: string): Verdict {

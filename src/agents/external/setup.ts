@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import { realPath } from "../../config/folders.ts";
-import { isWithin, RUNS_AS_CODE } from "../../core/file-access.ts";
+import { ownProgram } from "../../config/package.ts";
+import { exposedProgram, isWithin, RUNS_AS_CODE } from "../../core/file-access.ts";
 import type { Placement } from "../../core/run.ts";
 import { isSecretVariable } from "../../core/secrets.ts";
 import type { Rules, Setup } from "./driver.ts";
@@ -46,6 +47,7 @@ export function rulesFor(place: Placement, isMember: boolean, home: string, opti
       ...options.secretStores.map(overThere),
       ...(isMember ? TRANSCRIPTS.map((path) => join(home, path)) : []),
     ],
+    ownProgram: place.launcher ? [] : ownProgram(),
     forbiddenPrograms: options.forbiddenPrograms,
   };
 }
@@ -61,6 +63,7 @@ export function hiddenPaths({ rules, home, isRemote }: Setup): string[] {
 }
 
 /** What a sandbox must keep from being written. For a name that is not there it would make a placeholder. */
-export function codePaths({ workspace, isRemote }: Setup): string[] {
-  return isRemote ? [] : [...RUNS_AS_CODE].map((name) => join(workspace, name)).filter(existsSync);
+export function codePaths({ workspace, isRemote, rules }: Setup): string[] {
+  const named = [...RUNS_AS_CODE].map((name) => join(workspace, name));
+  return isRemote ? [] : [...named, ...exposedProgram(rules)].filter(existsSync);
 }

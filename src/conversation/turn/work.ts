@@ -1,6 +1,7 @@
 import type { Folders } from "../../config/folders.ts";
 import type { LiveSettings } from "../../config/live-settings.ts";
 import type { Models } from "../../config/models.ts";
+import { ownProgram } from "../../config/package.ts";
 import { lowestAccess, type Person, ranksAs } from "../../core/access.ts";
 import type { Reader } from "../../core/channel.ts";
 import { type Incoming, replyDestination } from "../../core/message.ts";
@@ -134,6 +135,7 @@ export class Workshop {
         attachments,
         approved: [],
         secretStores: folders.secretStores,
+        ownProgram: ownProgram(),
       },
       urls: { access, hosts: allow.hosts, typed: typed.map(({ text }) => text) },
       targets: [message.chatId, starter.id, ...listed.targets],

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
 import { mkdir, realpath, rm } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
@@ -7,7 +8,7 @@ import { execa } from "execa";
 import which from "which";
 import { bestRealPath } from "../../config/folders.ts";
 import { messageOf } from "../../core/errors.ts";
-import { isWithin, RUNS_AS_CODE } from "../../core/file-access.ts";
+import { exposedProgram, isWithin, RUNS_AS_CODE } from "../../core/file-access.ts";
 import { oneLine } from "../../core/text.ts";
 import { makeScratchFolder } from "../../processes/scratch.ts";
 import type { ToolContext } from "../tool.ts";
@@ -19,6 +20,8 @@ import { toolchainsIn } from "./toolchains.ts";
 const WRITABLE_BY_DEFAULT = ["/tmp/claude", "/private/tmp/claude", "~/.npm/_logs", "~/.claude/debug"];
 /** The runtime reads a path with one of these as a pattern, and would not protect it. */
 const PATTERN_CHARACTER = /[*?[\]]/;
+/** Every command starts through a program in here. Roost is often installed in the home folder, which is hidden. */
+const RUNTIME = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/package.json"));
 
 let prepared: Promise<string | undefined> | undefined;
 
@@ -70,7 +73,7 @@ export async function confine(
 ): Promise<Confined | string> {
   const folders = files.folders.filter((folder) => existsSync(folder));
   const findCode = async (): Promise<string[]> => (await Promise.all(folders.map(codeFilesIn))).flat();
-  const code = await findCode();
+  const code = [...(await findCode()), ...exposedProgram(files).filter((path) => existsSync(path))];
   const home = bestRealPath(homedir());
   const hidden = [
     ...files.secretStores,
@@ -78,9 +81,12 @@ export async function confine(
     // Other calls pass their files through here.
     await realpath(tmpdir()),
   ];
+  const inHome = [...files.approved, ...(starter.role === "owner" ? toolchainsIn(home, PATH) : [])].filter((path) =>
+    isWithin(path, home),
+  );
   // Naming a path as readable would open a secret store that it lies in, or close a workspace to writing.
-  const shown = [...files.approved, ...(starter.role === "owner" ? toolchainsIn(home, PATH) : [])]
-    .filter((path) => isWithin(path, home) && !PATTERN_CHARACTER.test(path))
+  const shown = [...inHome, RUNTIME]
+    .filter((path) => !PATTERN_CHARACTER.test(path))
     .filter((path) => !files.secretStores.some((store) => isWithin(path, store)))
     .filter((path) => !folders.some((folder) => isWithin(folder, path) || isWithin(path, folder)));
   const odd = [...folders, ...code, ...hidden].find((path) => PATTERN_CHARACTER.test(path));
