@@ -122,9 +122,10 @@ describe("with a scripted lark-cli", () => {
   test("a pull neither changes nor leaves a file that runs as code, even if it is cut short", async () => {
     for (const ending of [{}, { failed: true, timedOut: true }]) {
       const pull = (_, cwd) => ["a.txt", ".envrc", "b/.git/config"].map((name) => put(join(cwd, name), "x")) && ending;
-      const { lark, calls, workspace, attachments } = scripted(pull, { answer: "allowed" });
+      const { lark, calls, workspace, attachments, context } = scripted(pull, { answer: "allowed" });
       put(join(workspace, ".git/hooks/pre-push"), "mine");
-      for (const folder of [".", ".git/hooks"])
+      context.files.ownProgram = [dirname(put(join(workspace, "apps/roost/dist/main.js"), "mine"))];
+      for (const folder of [".", ".git/hooks", "apps"])
         expect(await lark("drive", "+sync", "--local-dir", folder)).toContain("runs as code");
       expect(await lark("drive", "+pull", "--local-dir", "in")).toContain("no folder");
       const folder = dirname(put(join(workspace, "in/a.txt"), "old"));

@@ -3,7 +3,7 @@ import { cp, rm } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import { realPath } from "../../config/folders.ts";
 import { userPath } from "../../config/profile.ts";
-import { decideFile, isWithin } from "../../core/file-access.ts";
+import { decideFile, exposedProgram, isWithin } from "../../core/file-access.ts";
 import { type LarkCall, valuesOf } from "../../core/lark-call.ts";
 import { inputsOf, isFolder } from "../../core/lark-references.ts";
 import { newFolderIn } from "../../media/files.ts";
@@ -45,7 +45,8 @@ export async function inRealFolder(call: LarkCall, context: ToolContext): Promis
 
 async function refuseCodeIn(folder: string, { files }: ToolContext): Promise<void> {
   if (!existsSync(folder)) throw new Error(`There is no folder ${folder}. Make it first.`);
-  const [code] = decideFile(folder, "write", files).verdict === "allow" ? await codeFilesIn(folder) : [folder];
+  const inside = [...(await codeFilesIn(folder)), ...exposedProgram({ ...files, folders: [folder] })];
+  const [code] = decideFile(folder, "write", files).verdict === "allow" ? inside : [folder];
   if (code) throw new Error(`Refused: this could change ${code}, which runs as code. Use a folder of its own.`);
 }
 
