@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import type { Entry } from "@napi-rs/keyring";
 import * as z from "zod";
-import { messageOf, SetupError } from "../core/errors.ts";
+import { messageOf, SetupError, succeeds } from "../core/errors.ts";
 import { parseJson } from "../core/text.ts";
 import { writePrivate } from "./private-file.ts";
 
@@ -97,13 +97,4 @@ export function restoreVariables(folder: string, env: NodeJS.ProcessEnv): void {
 function keychainItem(account: string): Entry {
   const keyring: typeof import("@napi-rs/keyring") = createRequire(import.meta.url)("@napi-rs/keyring");
   return new keyring.Entry("roost", account, { linux: { store: "secret-service" } });
-}
-
-function succeeds(work: () => unknown): boolean {
-  try {
-    work();
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -4,7 +4,7 @@ import { cliCarrier } from "../lark/cli/carrier.ts";
 import type { Installation, LarkCli } from "../lark/cli/program.ts";
 import { httpsCarrier } from "../lark/https/carrier.ts";
 import type { LarkCall } from "../lark/request.ts";
-import { BASE_URLS, credentialsOf } from "../resident/setup.ts";
+import { BASE_URLS, credentialsOf, usesHttps } from "../resident/setup.ts";
 import { usesSocket } from "./features.ts";
 
 /** The Feishu app, as far as it is known before a resident runs. */
@@ -31,8 +31,7 @@ export function openApp(settings: Settings, cli: LarkCli, installation: Installa
   const cliCall = cliCarrier(cli, installation, timeoutMs);
   const id = installation.appId ?? settings.app.id ?? "";
   const known = { id, brand: settings.app.domain === "lark" ? ("lark" as const) : installation.brand, cli };
-  if (settings.api === "lark-cli" || (!settings.api && !settings.app.secret))
-    return { ...known, call: cliCall, usesHttps: false };
+  if (!usesHttps(settings)) return { ...known, call: cliCall, usesHttps: false };
   const call = httpsCarrier(credentialsOf(settings, installation, "Calls over HTTPS need"), timeoutMs);
   return { ...known, call, usesHttps: true, cliCall: usesSocket(settings) ? undefined : cliCall };
 }

@@ -3,7 +3,7 @@ import type { Settings } from "../config/settings.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Finding } from "../core/finding.ts";
 import { verbatim } from "../core/words.ts";
-import { type OpenedCli, openCli, unopenedCli } from "../resident/setup.ts";
+import { needsCli, type OpenedCli, openCli, unopenedCli } from "../resident/setup.ts";
 
 /** Rejects if lark-cli is unusable, unless Roost's own socket and HTTPS do all but the `lark` tool's work. */
 export async function checkLarkCli(
@@ -12,7 +12,7 @@ export async function checkLarkCli(
   env: NodeJS.ProcessEnv,
 ): Promise<OpenedCli & { finding: Finding }> {
   const check = "lark-cli";
-  const standsAlone = settings.events === "socket" && settings.api !== "lark-cli" && settings.app.id;
+  const standsAlone = !needsCli(settings);
   try {
     const opened = await openCli(settings, env);
     if (standsAlone && !settings.app.domain && opened.installation.brand === "lark")

@@ -49,17 +49,24 @@ export async function checkSetup(env: NodeJS.ProcessEnv, findFeishu: typeof chec
 }
 
 export async function checkFeishu(settings: Settings, env: NodeJS.ProcessEnv): Promise<Feishu> {
-  const { events, api, app } = settings;
-  const needsCli = events !== "socket" || api === "lark-cli" || !app.id;
-  const { cli, installation } = needsCli ? await openCli(settings, env) : unopenedCli(settings, env);
-  const usesHttps = api ? api === "https" : app.secret !== undefined;
+  const opened = needsCli(settings) ? await openCli(settings, env) : undefined;
+  const { cli, installation } = opened ?? unopenedCli(settings, env);
   return {
     cli,
     installation,
-    credentials: usesHttps ? credentialsOf(settings, installation, "Calls over HTTPS need") : undefined,
-    socket: events === "socket" ? credentialsOf(settings, installation, "The socket needs") : undefined,
-    openCli: async (): Promise<OpenedCli> => (needsCli ? { cli, installation } : openCli(settings, env)),
+    credentials: usesHttps(settings) ? credentialsOf(settings, installation, "Calls over HTTPS need") : undefined,
+    socket: settings.events === "socket" ? credentialsOf(settings, installation, "The socket needs") : undefined,
+    openCli: async (): Promise<OpenedCli> => opened ?? openCli(settings, env),
   };
+}
+
+/** Whether Roost cannot hear or answer without lark-cli. */
+export function needsCli({ events, api, app }: Settings): boolean {
+  return events !== "socket" || api === "lark-cli" || !app.id;
+}
+
+export function usesHttps({ api, app }: Settings): boolean {
+  return api ? api === "https" : app.secret !== undefined;
 }
 
 export function defaultLanguage({ settings, installation }: Pick<Setup, "settings" | "installation">): Language {

@@ -1,4 +1,5 @@
 import type { Briefing } from "../../core/run.ts";
+import { machineZone } from "../../core/schedule-zone.ts";
 
 const BUILT_IN = [
   "You are Roost, an assistant that works on the user's own computer and talks with them in Feishu/Lark or in a terminal.",
@@ -16,7 +17,7 @@ let timeZone: string | undefined;
 
 /** The stable part comes first, so that providers can cache it. */
 export function systemPrompt(workspace: string, summary: string, briefing?: Briefing): string {
-  timeZone ??= Intl.DateTimeFormat().resolvedOptions().timeZone;
+  timeZone ??= machineZone();
   return [
     briefing?.system ?? BUILT_IN,
     HOUSE_RULES,

@@ -45,8 +45,10 @@ export async function inRealFolder(call: LarkCall, context: ToolContext): Promis
 
 async function refuseCodeIn(folder: string, { files }: ToolContext): Promise<void> {
   if (!existsSync(folder)) throw new Error(`There is no folder ${folder}. Make it first.`);
-  const inside = [...(await codeFilesIn(folder)), ...exposedProgram({ ...files, folders: [folder] })];
-  const [code] = decideFile(folder, "write", files).verdict === "allow" ? inside : [folder];
+  const [code] =
+    decideFile(folder, "write", files).verdict === "allow"
+      ? [...(await codeFilesIn(folder)), ...exposedProgram({ ...files, folders: [folder] })]
+      : [folder];
   if (code) throw new Error(`Refused: this could change ${code}, which runs as code. Use a folder of its own.`);
 }
 

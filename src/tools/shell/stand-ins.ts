@@ -1,4 +1,5 @@
 import { mkdirSync, rmdirSync } from "node:fs";
+import { succeeds } from "../../core/errors.ts";
 
 const made = new Set<string>();
 let commands = 0;
@@ -16,13 +17,4 @@ export function standInFor(paths: string[]): () => void {
     for (const path of made) succeeds(() => rmdirSync(path));
     made.clear();
   };
-}
-
-function succeeds(action: () => void): boolean {
-  try {
-    action();
-    return true;
-  } catch {
-    return false;
-  }
 }
